@@ -10,7 +10,7 @@ from typing import Any
 from timing.calls import Clock
 
 # Where a command finds its function, unless that is `airstead` and the command's own name.
-FUNCTIONS = {"convert": ("airstead.jobs.inspect", "read")}
+FUNCTIONS = {"convert": ("airstead.jobs.inspect.convert", "read")}
 
 
 def run_command(words: Sequence[str], clock: Clock) -> None:

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from airstead.jobs.forecast.job import forecast as forecast
     from airstead.jobs.forecast.model import ForecastModel as ForecastModel
     from airstead.jobs.forecast.result import Forecast as Forecast
-    from airstead.jobs.inspect import Inspection as Inspection
-    from airstead.jobs.inspect import inspect as inspect
+    from airstead.jobs.inspect.job import inspect as inspect
+    from airstead.jobs.inspect.result import Inspection as Inspection
     from airstead.jobs.load import load as load
     from airstead.jobs.plan.job import plan as plan
     from airstead.jobs.plan.result import Plan as Plan
@@ -84,7 +84,7 @@ _MODULES = {
     "ForecastModel": "jobs.forecast.model",
     "Grid": "jobs.reconstruct.grid_result",
     "InputError": "errors",
-    "Inspection": "jobs.inspect",
+    "Inspection": "jobs.inspect.result",
     "Observations": "data.observations",
     "PaperDynamics": "kinetics.paper.result",
     "PaperSettings": "kinetics.paper.settings",
@@ -112,7 +112,7 @@ _MODULES = {
     "fill": "jobs.fill.job",
     "fit": "jobs.proxy.fit",
     "forecast": "jobs.forecast.job",
-    "inspect": "jobs.inspect",
+    "inspect": "jobs.inspect.job",
     "load": "jobs.load",
     "mutual_information": "numerics.information.mutual_information",
     "plan": "jobs.plan.job",

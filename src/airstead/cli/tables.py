@@ -35,7 +35,7 @@ def convert(
     """Write these files as one standard table."""
     from airstead.data.files import check_table_suffix
     from airstead.data.interchange import NETCDF_SUFFIX
-    from airstead.jobs.inspect import convert
+    from airstead.jobs.inspect.convert import convert
 
     check_table_suffix(output, NETCDF_SUFFIX)
     deliver(lambda: convert(data, **reading.keywords()), data, showing, output, table=False)

@@ -19,7 +19,7 @@ from airstead.jobs.dynamics import dynamics
 from airstead.jobs.effect.job import effect
 from airstead.jobs.fill.job import fill
 from airstead.jobs.forecast.job import forecast
-from airstead.jobs.inspect import inspect
+from airstead.jobs.inspect.job import inspect
 from airstead.jobs.options import check_options
 from airstead.jobs.plan.job import plan
 from airstead.jobs.proxy.fit import fit

@@ -12,7 +12,7 @@ from airstead.data.units import unit_label
 from airstead.data.variables import describe
 from airstead.data.wording import titled
 from airstead.jobs.fill.result import Filled
-from airstead.numerics.series.edges import runs
+from airstead.numerics.series.runs import runs
 from airstead.report.blocks import Block, Page, Picture, Section, errors_in, only
 from airstead.report.capture import calendar
 from airstead.report.map import station_map
@@ -114,7 +114,7 @@ def _series(result: Filled, channels: list[Channel]) -> Figure:
 
 
 def _around_longest(filled: pd.Series) -> slice:
-    starts, ends = runs(filled.to_numpy())
+    starts, ends = runs(filled.to_numpy()).T
     if not len(starts):
         return slice(-MOST_IN_CLOSE_UP, None)
     start, end = max(zip(starts, ends, strict=True), key=lambda gap: gap[1] - gap[0])

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from airstead.data.observations import Channel, Names
 from airstead.data.units import unit_label
 from airstead.data.variables import describe
-from airstead.jobs.inspect import Inspection, Selection
+from airstead.jobs.inspect.result import Inspection
+from airstead.jobs.inspect.selection import Selection
 from airstead.jobs.options import resolve_targets
 from airstead.report.blocks import Block, Page, Picture, Section
 from airstead.report.capture import MOST_ROWS, calendar

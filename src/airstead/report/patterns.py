@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from airstead.data.wording import named
-from airstead.jobs.inspect import Selection
+from airstead.jobs.inspect.selection import Selection
 from airstead.report.blocks import Picture
 from airstead.report.calendars import MONTHS, calendars
 from airstead.report.style import BAND, ESTIMATED, INK, legend, on_phone, panels

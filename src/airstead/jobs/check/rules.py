@@ -1,10 +1,11 @@
 """Tests of one series against its own usual behaviour. Each marks some of its readings."""
 
 import numpy as np
-import pandas as pd
-from scipy.ndimage import binary_propagation, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import binary_propagation, convolve1d, maximum_filter1d, minimum_filter1d
 
-from airstead.jobs.check.series import Series, runs
+from airstead.jobs.check.series import Series
+from airstead.numerics.percentiles import percentiles
+from airstead.numerics.series.runs import runs
 
 FAR_ABOVE = 10  # times the 99th percentile
 NEGATIVE_SHARE = 0.1  # of the 95th percentile: an analyser's zero wanders less than this
@@ -83,19 +84,20 @@ def _too_many_repeats(lengths: np.ndarray) -> float:
         return FEWEST_REPEATS_ALONE
     if lengths.mean() > COARSE:
         return REPEATS_MARGIN * lengths[-1]
-    return REPEATS_MARGIN * np.percentile(lengths, 99)
+    return REPEATS_MARGIN * percentiles(lengths, 99)[0]
 
 
 def flat(series: Series) -> np.ndarray:
     """Half a day of little but noise, as from an analyser that draws no air."""
     values = series.values
     spread = maximum_filter1d(values, FLAT_HOURS + 1) - minimum_filter1d(values, FLAT_HOURS + 1)
-    rare, usual = np.percentile(spread[series.usual], [5, 50])
+    rare, usual = percentiles(spread[series.usual], 5, 50)
     limit = min(FLAT_SHARE * usual, rare / 4)
     spread[: FLAT_HOURS // 2] = spread[-FLAT_HOURS // 2 :] = np.inf  # these windows are cut short
     still = (spread < limit - series.resolution) & (spread > 0)
-    if still.any():
-        still = binary_propagation(still, mask=spread < FLAT_GOES_ON * limit)
+    if not still.any():
+        return still
+    still = binary_propagation(still, mask=spread < FLAT_GOES_ON * limit)
     return maximum_filter1d(still, FLAT_HOURS + 1)
 
 
@@ -118,7 +120,7 @@ def spikes(series: Series, score: np.ndarray, plumes: bool) -> np.ndarray:
 def daily_spikes(series: Series) -> np.ndarray:
     """Jumps of one sign at the same hour on most days of a week, as a zero or span check gives."""
     root, rows = series.root(series.values), series.rows
-    least = CALIBRATION * series.scale(series.departure, 90)
+    least = CALIBRATION * series.scales[90]
     found = np.zeros(len(rows), bool)
     for sign in 1, -1:
         changes = np.diff(sign * root, prepend=np.nan, append=np.nan)
@@ -129,7 +131,7 @@ def daily_spikes(series: Series) -> np.ndarray:
         if jumps.sum() >= CALIBRATION_DAYS:
             days = np.zeros((rows[-1] // 24 + 1, 24))
             days.flat[rows[jumps]] = 1
-            week = pd.DataFrame(days).rolling(7, min_periods=1).sum()[::-1]
-            often = week.rolling(7, min_periods=1).max()[::-1].to_numpy() >= CALIBRATION_DAYS
-            found |= jumps & often.ravel()[rows]
+            weeks = convolve1d(days, np.ones(7), axis=0, mode="constant") >= CALIBRATION_DAYS
+            if weeks.any():  # each by its middle day
+                found |= jumps & maximum_filter1d(weeks, 7, axis=0).ravel()[rows]
     return found

@@ -1,10 +1,11 @@
 """Find suspect readings with rules alone. This trains nothing, so any job can afford it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from airstead.data.units import convert
 from airstead.data.variables import describe
 from airstead.errors import InputError
 from airstead.jobs.check import rules
-from airstead.jobs.check.series import Series, runs
+from airstead.jobs.check.series import HIGH, LOW, Series
+from airstead.numerics.series.pooling import median_of_present
+from airstead.numerics.series.runs import runs
 
 # In µg/m³. Higher hours are so rare that each needs another instrument to confirm it.
 CEILINGS = {"o3": 600, "no2": 1000, "no": 2500, "nox": 4000, "pm25": 1500, "pm10": 3000}
@@ -24,7 +27,6 @@ ZERO_NOISE, CO_ZERO_NOISE = 3.0, 300.0  # µg/m³ below zero that a sound analys
 PARTS = {"no2": "nox", "pm25": "pm10", "pm1": "pm25"}  # each is a part of the other
 PART_MARGIN = {"no2": 0.1, "pm25": 0.25, "pm1": 0.25}  # PM comes from two instruments
 DEPLETED = 0.1  # of the 95th percentile
-LOW, HIGH = 0.35, 0.6  # shares of a series' readings
 LEAST_CONFIRMATION = 0.6  # of another series' 99th percentile of departures
 CONFIRMING_SHARE = 0.25  # of the spike's own score
 
@@ -56,13 +58,49 @@ def suspect_readings(
     return {channel: screen.with_whole(channel) for channel in channels}
 
 
+@dataclass(frozen=True)
+class _Panel:
+    """Unscreened series that another is compared with. Arrays have times down and series across."""
+
+    series: Sequence[Series]
+    length: int
+
+    @cached_property
+    def readings(self) -> np.ndarray:
+        readings = np.full((len(self.series), self.length), np.nan)
+        for own, series in zip(readings, self.series, strict=True):
+            own[series.rows] = series.values
+        return readings.T
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        scores = np.zeros((len(self.series), self.length), np.float32)
+        for own, series in zip(scores, self.series, strict=True):
+            own[series.rows] = series.score if series.long_enough else 0
+        return scores.T
+
+    @cached_property
+    def quantiles(self) -> dict[int, np.ndarray]:
+        return {
+            p: np.array([s.quantiles[p] if s.long_enough else np.nan for s in self.series])
+            for p in (LOW, HIGH, 99)
+        }
+
+    def levels(self, rows: np.ndarray) -> np.ndarray:
+        """The readings over their 99th percentiles."""
+        return self.readings[rows] / self.quantiles[99].clip(1e-12)
+
+    def medians(self, rows: np.ndarray) -> np.ndarray:
+        return median_of_present(self.readings[rows[0] : rows[-1] + 1])
+
+
 @dataclass
 class _Screen:
     observations: Observations
     reference_rows: int
     kinds: dict[Channel, np.ndarray] = field(default_factory=dict)
     unscreened: dict[Channel, Series] = field(default_factory=dict)
-    peaks: dict[Channel, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    panels: dict[tuple[Channel, ...], _Panel] = field(default_factory=dict)
 
     def with_whole(self, channel: Channel) -> np.ndarray:
         """The series' own flags, and those for exceeding the whole of which it is a part."""
@@ -81,7 +119,7 @@ class _Screen:
         if channel not in self.kinds:
             readings = self.observations.values(channel).copy()
             kinds = self.kinds[channel] = np.zeros(len(readings), np.uint8)
-            series = Series.of(readings, self.reference_rows)
+            series = self.series(channel)
             for kind, test in self.tests(channel, series.long_enough):
                 if len(series.rows) and (found := test(series)).any():
                     kinds[series.rows[found]], readings[series.rows[found]] = kind, np.nan
@@ -119,7 +157,7 @@ class _Screen:
             return found if 2 * alone.sum() > found.sum() else alone
 
         def spikes(series: Series) -> np.ndarray:
-            score = series.departure / series.scale(series.departure, 99)
+            score = series.score
             found = rules.spikes(series, score, plumes=variable.pollutant and name != "o3")
             return self.unconfirmed(channel, series, found, score)
 
@@ -144,22 +182,29 @@ class _Screen:
 
         Other stations are then low too or, for ozone, the station's nitrogen oxides are high.
         """
-        data = self.observations
-        peers = [Channel(s, channel.variable) for s in data.stations_with(channel.variable)]
+        if not found.any():
+            return found
+        data, (peers, others) = self.observations, self.peers(channel)
         oxides = [c for c in data.channels_at(channel.station) if c.instrument.variable == "nox"]
+        local = self.panel(oxides if channel.variable == "o3" else [])
         for start, stop in runs(found):
             level, rows = np.median(series.values[start:stop]), series.rows[start:stop]
             if level <= max(DEPLETED * series.quantiles[95], series.quantiles[5]):
-                low = [self.rank(peer, rows) < LOW for peer in peers if peer != channel]
-                high = [self.rank(c, rows) > HIGH for c in oxides if channel.variable == "o3"]
-                found[start:stop] = not (any(high) or 3 * sum(low) >= max(len(low), 1))
+                low = (peers.medians(rows) <= peers.quantiles[LOW])[others]
+                high = local.medians(rows) > local.quantiles[HIGH]
+                found[start:stop] = not (high.any() or 3 * low.sum() >= max(len(low), 1))
         return found
 
-    def rank(self, channel: Channel, rows: np.ndarray) -> float:
-        """The share of a series' readings that lie below its median over `rows`."""
-        series = self.series(channel)
-        during = series.values[slice(*series.rows.searchsorted([rows[0], rows[-1] + 1]))]
-        return np.mean(series.values[series.usual] < np.median(during)) if len(during) else np.nan
+    def peers(self, channel: Channel) -> tuple[_Panel, np.ndarray]:
+        """All the series of its variable, and which of them are at other stations."""
+        stations = self.observations.stations_with(channel.variable)
+        panel = self.panel([Channel(station, channel.variable) for station in stations])
+        return panel, np.array([station != channel.station for station in stations])
+
+    def panel(self, channels: Sequence[Channel]) -> _Panel:
+        if (key := tuple(channels)) not in self.panels:
+            self.panels[key] = _Panel(list(map(self.series, key)), len(self.observations.times))
+        return self.panels[key]
 
     def series(self, channel: Channel) -> Series:
         if channel not in self.unscreened:
@@ -170,13 +215,16 @@ class _Screen:
     def unconfirmed_jumps(self, channel: Channel, series: Series, found: np.ndarray) -> np.ndarray:
         if not found.any():
             return found
-        height = series.departure / series.scale(series.departure, 99)
-        return self.unconfirmed(channel, series, found, np.where(series.values == 0, -4, height))
+        heights = np.where(series.values == 0, -4, series.score)
+        return self.unconfirmed(channel, series, found, heights)
 
     def unconfirmed(
         self, channel: Channel, series: Series, found: np.ndarray, score: np.ndarray | None
     ) -> np.ndarray:
         """`found` less the runs that other instruments share: in `score`, or else in level."""
+        if not found.any():
+            return found
+        confirmed = self.confirmation(channel, by_level=score is None)
         for start, stop in runs(found):
             rows = series.rows[start:stop]
             if score is None:
@@ -186,38 +234,28 @@ class _Screen:
                 height = max(score[start:stop], key=abs)
                 sign = 1 if height > 0 else -1
                 needed = max(LEAST_CONFIRMATION, CONFIRMING_SHARE * abs(height))
-            found[start:stop] = not self.confirmed(channel, rows, sign, needed, score is None)
+            found[start:stop] = not confirmed(rows, sign, needed)
         return found
 
-    def confirmed(
-        self, channel: Channel, rows: np.ndarray, sign: int, needed: float, by_level: bool
-    ) -> bool:
-        """By another instrument at the station, or by the same pollutant at other stations."""
+    def confirmation(
+        self, channel: Channel, by_level: bool
+    ) -> Callable[[np.ndarray, int, float], bool]:
+        """Whether another instrument at the station, or the same one at others, shares a peak."""
+        here = self.observations.channels_at(channel.station)
+        here = [c for c in here if all(describe(one.variable).pollutant for one in (channel, c))]
+        apart = np.array([other.instrument != channel.instrument for other in here], bool)
+        # Nitric oxide destroys ozone, so the two move in opposite directions.
+        ways = np.array([-1 if "o3" in (channel.variable, c.variable) else 1 for c in here])
+        local, (peers, others) = self.panel(here), self.peers(channel)
 
-        def shows(other: Channel, direction: int) -> bool:
-            return bool((direction * self.peak(other)[by_level][rows] >= needed).any())
+        def confirmed(rows: np.ndarray, sign: int, needed: float) -> bool:
+            def shown(panel: _Panel, direction: np.ndarray | int) -> np.ndarray:
+                heights = panel.levels(rows).clip(0) if by_level else panel.scores[rows]
+                return (direction * heights >= needed).any(axis=0)
 
-        data = self.observations
-        for other in data.channels_at(channel.station):
-            # Nitric oxide destroys ozone, so the two move in opposite directions.
-            direction = -sign if "o3" in (channel.variable, other.variable) else sign
-            related = all(describe(one.variable).pollutant for one in (channel, other))
             # Two instruments that fall together have more likely lost their power or inlet.
-            falls = sign < 0 and direction < 0
-            apart = other.instrument != channel.instrument
-            if related and apart and not falls and shows(other, direction):
+            if (shown(local, sign * ways) & apart & ((sign > 0) | (ways < 0))).any():
                 return True
-        peers = [s for s in data.stations_with(channel.variable) if s != channel.station]
-        agreeing = sum(shows(Channel(station, channel.variable), sign) for station in peers)
-        return agreeing >= max(1, math.sqrt(len(peers)) / 3)
+            return shown(peers, sign)[others].sum() >= max(1, math.sqrt(others.sum()) / 3)
 
-    def peak(self, channel: Channel) -> tuple[np.ndarray, np.ndarray]:
-        """Each reading's departure and its level, over their 99th percentiles."""
-        if channel not in self.peaks:
-            series = self.series(channel)
-            score, level = np.zeros((2, len(self.observations.times)), np.float32)
-            self.peaks[channel] = score, level
-            if series.long_enough:
-                score[series.rows] = series.departure / series.scale(series.departure, 99)
-                level[series.rows] = np.maximum(series.values, 0) / max(series.quantiles[99], 1e-12)
-        return self.peaks[channel]
+        return confirmed

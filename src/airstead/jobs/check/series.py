@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import median_filter
 
+from airstead.numerics.percentiles import percentiles
+
 MEDIAN_WINDOW = 7  # readings: the running median then ignores a run of three
+LOW, HIGH = 35, 60  # the percentiles below and above which a series counts as low and high
 FEWEST_READINGS = 48  # that show what is usual
 FEWEST_REFERENCE_READINGS = 500  # before a given time, or else the later ones count too
 
@@ -32,19 +35,15 @@ class Series:
     @cached_property
     def quantiles(self) -> dict[int, float]:
         """By percentage."""
-        percentages = 5, 50, 95, 99
-        found = np.percentile(self.values[self.usual], percentages)
-        return dict(zip(percentages, found.tolist(), strict=True))
+        percentages = 5, LOW, 50, HIGH, 95, 99
+        found = percentiles(self.values[self.usual], *percentages)
+        return dict(zip(percentages, found, strict=True))
 
     @cached_property
     def resolution(self) -> float:
         """The smallest usual change from one reading to the next."""
         changes = np.abs(np.diff(self.values[self.usual]))
-        return float(np.percentile(changes[changes > 0], 5)) if changes.any() else 0.0
-
-    @cached_property
-    def median(self) -> np.ndarray:
-        return median_filter(self.values, MEDIAN_WINDOW, mode="nearest")
+        return percentiles(changes[changes > 0], 5)[0] if changes.any() else 0.0
 
     def root(self, values: np.ndarray) -> np.ndarray:
         """On this scale, a series varies about as much at high levels as at low ones."""
@@ -54,15 +53,19 @@ class Series:
     @cached_property
     def departure(self) -> np.ndarray:
         """From the running median, on the scale of `root`."""
-        return self.root(self.values) - self.root(self.median)
+        root = self.root(self.values)
+        return root - median_filter(root, MEDIAN_WINDOW, mode="nearest")
 
-    def scale(self, departure: np.ndarray, percentage: float) -> float:
-        """A high percentile of the size of `departure`, and at least two steps of resolution."""
+    @cached_property
+    def scales(self) -> dict[int, float]:
+        """High percentiles of the size of `departure`, each at least two steps of resolution."""
         middle = self.quantiles[50]
         [least] = np.diff(self.root(np.array([middle, middle + 2 * self.resolution])))
-        return max(float(np.percentile(np.abs(departure[self.usual]), percentage)), least, 1e-12)
+        percentages = 90, 99
+        found = percentiles(np.abs(self.departure[self.usual]), *percentages)
+        return {p: max(size, least, 1e-12) for p, size in zip(percentages, found, strict=True)}
 
-
-def runs(where: np.ndarray) -> np.ndarray:
-    """The start and the stop of each unbroken run of True, as rows."""
-    return np.flatnonzero(np.diff(where, prepend=False, append=False)).reshape(-1, 2)
+    @property
+    def score(self) -> np.ndarray:
+        """Each departure over their 99th percentile."""
+        return self.departure / self.scales[99]

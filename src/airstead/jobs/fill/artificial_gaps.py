@@ -6,7 +6,7 @@ import numpy as np
 
 from airstead.jobs.fill.panel import NEIGHBOUR, SAME_INSTRUMENT, SAME_STATION, Panel
 from airstead.models.training_set import NEVER_HELD_OUT
-from airstead.numerics.series.edges import runs
+from airstead.numerics.series.runs import runs
 
 LONGEST_DAYS = 60  # in a short record, an eighth of the readings
 LIKE_THE_REAL = 0.75  # the share of hidden readings that lie in copies of real gaps
@@ -29,7 +29,7 @@ class ArtificialGaps(NamedTuple):
 
         The others hide only the target's instrument, in equal shares for each octave of lengths.
         """
-        times, (sources, ends) = len(panel.values), runs(~panel.known)
+        times, (sources, ends) = len(panel.values), runs(~panel.known).T
         longest = max(min(LONGEST_DAYS * panel.calendar.per_day, panel.known.sum() // 8), 1)
         real, other = (ends - sources).clip(max=longest), np.arange(1, longest + 1)
         # The root keeps one long outage from crowding out many short ones.

@@ -21,6 +21,7 @@ from airstead.models.training_period import YEAR, day_numbers
 from airstead.numerics.learning.ridge import ridge
 from airstead.numerics.series.changes import cusum, high_spells
 from airstead.numerics.series.pooling import mean_of_present
+from airstead.numerics.series.runs import runs
 
 SHARED, EPISODE = "shared", "episode"
 ALLOWANCE = 0.8  # standard deviations of a day's level, which the cumulative sum forgives
@@ -139,7 +140,7 @@ def _episodes(departures: Departures) -> Iterator[Spell]:
         clear = (own - calm > limit) & (own > np.maximum(limit / 2, -calm)) & (side * departure > 0)
         far = own - calm > limit / 2
         far[: departures.watched] = False
-        for first, end in np.flatnonzero(np.diff(np.r_[0, far, 0])).reshape(-1, 2).tolist():
+        for first, end in runs(far).tolist():
             passed = end < min(len(far), first + CONFIRMING_DAYS)
             if passed and clear[first:end].sum() >= EPISODE_DAYS:
                 usual = max(np.exp(recent[first, 0]) - OFFSET, OFFSET)

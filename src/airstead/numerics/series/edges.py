@@ -55,11 +55,6 @@ def joined_up(values: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(len(values)), known, values[known]) if len(known) else values
 
 
-def runs(mask: np.ndarray) -> np.ndarray:
-    """The first row of each run of true values, and the row after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
-
-
 @kernel
 def fading_sums(values: np.ndarray, span: float, step: int) -> np.ndarray:
     """For each column, the sum of the rows whole `step`s earlier, fading over `span` steps.

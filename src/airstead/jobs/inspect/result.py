@@ -1,88 +1,30 @@
-"""What is in these files, what is missing, and what reading made of them."""
+"""What `inspect` returns."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-import numpy as np
 import pandas as pd
 
-from airstead.data import patterns
 from airstead.data.clock import HOUR
 from airstead.data.observations import Channel, Names, Observations
-from airstead.data.result import Origin, Result
+from airstead.data.result import Result
 from airstead.data.variables import describe
 from airstead.data.wording import LONE_STATION, capture_in_words, counted, listed, named
-from airstead.dependence.neighbours import nearest
 from airstead.errors import InputError, unknown_name
-from airstead.jobs.check.screening import suspect_readings
+from airstead.jobs.inspect.selection import Selection
 from airstead.jobs.options import resolve_targets
-from airstead.readers.reading import Data, Reading, read
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Kind = Literal["capture", "cycles", "rose", "calendar"]
 
-GAPS_LISTED = 20
 MOST_VARIABLES_NAMED = 15
 MOST_SUSPECT_NAMED = 3  # series
 LEADING = "no2", "o3", "pm25", "pm10"  # the pollutants that most often exceed a limit
-
-
-@dataclass(frozen=True)
-class Selection:
-    """One variable, at one station or as the mean of several."""
-
-    observations: Observations
-    channels: list[Channel]
-
-    @cached_property
-    def readings(self) -> pd.Series:
-        return self.observations.table[self.channels].mean(axis=1)
-
-    @property
-    def quantity(self) -> str:
-        return self.observations.quantity(self.channels[0].variable)
-
-    @property
-    def in_words(self) -> str:
-        (station, variable), count = self.channels[0], len(self.channels)
-        where = f" at {named([station], self.observations.sites)}"
-        return describe(variable).label + (where if count == 1 else f", mean of {count} stations")
-
-    @cached_property
-    def mast(self) -> str | None:
-        """The station whose wind is used: the nearest to one station, or else the fullest."""
-        data, measured = self.observations, self.readings.notna().to_numpy()
-        shared = {s: np.isfinite(self._wind(s)[measured]).sum() for s in data.stations_with("wd")}
-        masts = sorted(filter(shared.__getitem__, shared), key=shared.__getitem__, reverse=True)
-        if len(self.channels) == 1:
-            return nearest(data, self.channels[0].station, masts)
-        return next(iter(masts), None)
-
-    def cycles(self) -> dict[str, pd.DataFrame]:
-        return patterns.cycles(self.readings, self.observations.step == HOUR)
-
-    def daily_means(self) -> pd.Series:
-        return patterns.daily_means(self.readings, self.observations.step == HOUR)
-
-    def rose(self) -> pd.DataFrame:
-        if self.mast is None:
-            raise InputError(
-                f"A rose needs the wind's direction, and the data has none for {self.in_words}. "
-                "Add the weather's file, or name its column with --rename, as in --rename DIR=wd."
-            )
-        return patterns.rose(self.readings.to_numpy(), self._wind(self.mast))
-
-    def _wind(self, station: str) -> np.ndarray:
-        """A calm has no direction."""
-        direction, speed = (self.observations.values(Channel(station, v)) for v in ("wd", "ws"))
-        return np.where(speed == 0, np.nan, direction)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -107,7 +49,7 @@ class Inspection(Result):
     @property
     def records(self) -> list[Observations]:
         """The observations, and after hourly ones any daily series that stand beside them."""
-        return _records(self.observations)
+        return records_of(self.observations)
 
     @property
     def leading_variables(self) -> list[str]:
@@ -244,118 +186,9 @@ class Inspection(Result):
         }
 
 
-class Conversion(Inspection):
-    """An inspection whose table is the observations themselves."""
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.observations.to_frame()
-
-    def save(self, path: str | Path) -> None:
-        self.observations.save(path)
-
-    def summary(self) -> str:
-        return self.answer()
-
-
-def convert(data: Data, **reading: Unpack[Reading]) -> Conversion:
-    """What the command `convert` writes and reports. In Python, `read(data).save(path)` does."""
-    observations = read(data, **reading)
-    return Conversion(
-        **vars(_described(observations, Origin.of("convert", observations, **reading)))
-    )
-
-
-def inspect(data: Data, **reading: Unpack[Reading]) -> Inspection:
-    """Describe each series, count its suspect readings, and account for those that were dropped.
-
-    Parameters
-    ----------
-    data : path, DataFrame or Observations
-        The measurements.
-    **reading
-        The options of :func:`read`.
-
-    Returns
-    -------
-    Inspection
-        The statistics and gaps of each series. Its ``plot`` draws their cycles, rose or calendar.
-
-    Examples
-    --------
-    >>> found = airstead.inspect(airstead.simulate(stations=2, days=30).observations)
-    >>> list(found.series["station"].unique())
-    ['sim1', 'sim2']
-    """
-    observations = read(data, **reading)
-    found = _described(observations, Origin.of("inspect", observations, **reading))
-    counts = {
-        (*channel, record.step // HOUR): np.count_nonzero(kinds)
-        for record in found.records
-        for channel, kinds in suspect_readings(record).items()
-    }
-    keys = found.series[["station", "variable", "step_hours"]].itertuples(index=False)
-    suspect = pd.array([counts.get(key) for key in keys], "Int64")
-    return replace(found, series=found.series.assign(suspect=suspect))
-
-
-def _records(observations: Observations) -> list[Observations]:
+def records_of(observations: Observations) -> list[Observations]:
     days = observations.days()
     return [observations] if days is None or days is observations else [observations, days]
-
-
-def _described(observations: Observations, origin: Origin) -> Inspection:
-    rows, longest = [], []
-    for record in _records(observations):
-        for channel in record.channels:
-            if not np.isnan(record.values(channel)).all():
-                longest += (gaps := _longest_gaps(record, channel))
-                hours = max((gap[-1] for gap in gaps), default=0)
-                rows.append({**_statistics(record, channel), "longest_gap_hours": hours})
-    table = pd.DataFrame(longest, columns=["station", "variable", "start", "end", "hours"])
-    table = table.sort_values("hours", ascending=False, kind="stable", ignore_index=True)
-    return Inspection(
-        origin=origin,
-        notes=observations.notes,
-        observations=observations,
-        series=pd.DataFrame(rows),
-        gaps=table[:GAPS_LISTED],
-    )
-
-
-def _statistics(observations: Observations, channel: Channel) -> dict[str, Any]:
-    """`start` and `end` are the starts of the first and last intervals with a reading."""
-    values = observations.values(channel)
-    rows = np.flatnonzero(~np.isnan(values))
-    present = values[rows]
-    mean, deviation = present.mean(), present.std(ddof=1) if len(rows) > 1 else np.nan
-    lowest, median, high, highest = np.percentile(present, [0, 50, 98, 100])
-    if describe(channel.variable).circular:
-        mean = np.angle(np.exp(1j * np.radians(present)).mean(), deg=True).round(9) % 360
-        deviation = median = high = np.nan
-    return {
-        **channel._asdict(),
-        "unit": observations.units.get(channel.variable),
-        "step_hours": observations.step // HOUR,
-        "start": observations.times[rows[0]],
-        "end": observations.times[rows[-1]],
-        "count": len(rows),
-        "capture": len(rows) / len(values),
-        "mean": mean,
-        "sd": deviation,
-        "min": lowest,
-        "median": median,
-        "p98": high,
-        "max": highest,
-    }
-
-
-def _longest_gaps(observations: Observations, channel: Channel) -> list[tuple[Any, ...]]:
-    """Runs of missing intervals, at the record's ends too. `end` is the last one's start."""
-    edges = np.diff(np.isnan(observations.values(channel)), prepend=False, append=False)
-    first, after = np.flatnonzero(edges).reshape(-1, 2).T
-    times, hours = observations.times, (after - first) * (observations.step // HOUR)
-    longest = np.argsort(-hours, kind="stable")[:GAPS_LISTED]
-    return [(*channel, times[first[k]], times[after[k] - 1], int(hours[k])) for k in longest]
 
 
 def _listed(dropped: Counter[str]) -> str:
