@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airstead.numerics.elimination import DRIFT, Block, Sweep, cheapest_first, expected_moments
+from airstead.numerics.elimination import DRIFT, Block, Incomplete, Sweep, cheapest_first
 
 GROUPS = [np.array(group) for group in ([0, 1], [2], [3, 4, 5], [6])]
 
@@ -90,7 +90,8 @@ def test_moments_with_holes_match_the_true_covariance():
     covariance = 0.5 + 0.5 * np.eye(3)
     rows = random.multivariate_normal(np.zeros(3), covariance, 20_000)
     rows[random.random(rows.shape) < 0.4] = np.nan
-    assert expected_moments(rows, np.linalg.inv(covariance)) == pytest.approx(covariance, abs=0.03)
+    moments = Incomplete.of(rows).expected_moments(np.linalg.inv(covariance))
+    assert moments == pytest.approx(covariance, abs=0.03)
 
 
 def test_single_precision_for_wide_tables_gives_nearly_the_same_errors(monkeypatch):
@@ -102,3 +103,20 @@ def test_single_precision_for_wide_tables_gives_nearly_the_same_errors(monkeypat
     for sweep in exact, rough:
         sweep.drop(GROUPS[0])
     assert rough.errors == pytest.approx(exact.errors, rel=1e-4)
+
+
+@pytest.mark.parametrize("cells", [5, 250_000])
+def test_holes_solved_in_batches_are_as_if_solved_row_by_row(monkeypatch, cells):
+    monkeypatch.setattr("airstead.numerics.elimination.CELLS_AT_ONCE", cells)
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(300, 10)) @ random.normal(size=(10, 10))
+    covariance, expected = np.cov(rows.T), np.zeros((10, 10))
+    rows[random.random(rows.shape) < 0.2], rows[7] = np.nan, np.nan
+    for row in rows.copy():
+        lost = np.isnan(row)
+        slopes = np.linalg.solve(covariance[~lost][:, ~lost], covariance[~lost][:, lost])
+        row[lost] = row[~lost] @ slopes
+        expected += np.outer(row, row)
+        expected[np.ix_(lost, lost)] += (covariance[lost] - slopes.T @ covariance[~lost])[:, lost]
+    moments = Incomplete.of(rows).expected_moments(np.linalg.inv(covariance))
+    assert moments == pytest.approx(expected / len(rows))

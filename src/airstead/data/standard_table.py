@@ -38,7 +38,8 @@ def standard_table(observations: "Observations", unmeasured: bool = False) -> pd
     ).dropna(axis=1, how="all")
     if known.empty:
         return table
-    return pd.concat([table, known.loc[table["station"]].set_axis(table.index)], axis=1)
+    codes, stations = pd.factorize(table["station"])
+    return pd.concat([table, known.loc[stations].take(codes).set_axis(table.index)], axis=1)
 
 
 def _readings(record: "Observations", stepped: bool) -> pd.DataFrame:

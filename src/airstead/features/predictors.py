@@ -21,6 +21,7 @@ NEIGHBOURS = 8  # by default
 NOWHERE = ""  # the station in the place of a neighbour that is lacking
 RANK_WEIGHT = 0.8  # each neighbour counts this much of the one before, in their mean
 CLOSEST = 4  # neighbours whose recent departures are features too
+LARGEST_TO_SQUARE = 1e18  # in single precision
 LOG_KNEE = 0.5  # of the typical level: logarithms turn linear under it, as readings reach zero
 
 
@@ -242,4 +243,7 @@ def _add_ratios(features: Features, here: dict[str, np.ndarray]) -> None:
 
 
 def soft_logarithm(values: np.ndarray, typical: float) -> np.ndarray:
-    return np.arcsinh(values / np.float32(LOG_KNEE * typical))
+    """The inverse hyperbolic sine. NumPy's own is several times slower without AVX-512."""
+    scaled = values / np.float32(LOG_KNEE * typical)
+    size = abs(scaled).clip(max=LARGEST_TO_SQUARE)
+    return np.copysign(np.log(size + np.sqrt(size * size + 1)), scaled)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from airstead.data.clock import SATURDAY, wall_clock
 from airstead.data.result import figure
+from airstead.data.wording import listed
 from airstead.models.intervals import Intervals
 from airstead.models.skill import Skill
 
@@ -105,7 +106,7 @@ def skill_table(skills: Mapping[str, Skill], label: str = "method") -> pd.DataFr
 
 def versus(ours: Skill, baselines: Mapping[str, Skill]) -> str:
     """How the RMSE compares, as in `12% below that of the mean (9.1)`."""
-    return " and ".join(
+    return listed(
         f"{_against(ours.rmse, skill.rmse)} that of {name} ({figure(skill.rmse)})"
         for name, skill in baselines.items()
     )

@@ -13,17 +13,21 @@ def pairwise_covariance(matrix: np.ndarray) -> np.ndarray:
     return (vectors * values.clip(SMALLEST_EIGENVALUE)) @ vectors.T
 
 
+def distinct_rows(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of a boolean matrix, and each row's position among them."""
+    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
+    words = packed.view(f"S{packed.shape[1]}").ravel()  # `np.unique` is slow along an axis
+    _, first, which = np.unique(words, return_index=True, return_inverse=True)
+    return flags[first], which
+
+
 def patterns(matrix: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each set of columns that is missing together, with the rows where it is."""
-    missing = np.isnan(matrix)
-    rows = np.flatnonzero(missing.any(axis=1))
-    if not len(rows):
+    if not (missing := np.isnan(matrix)).any():
         return []
-    _, group, counts = np.unique(
-        np.packbits(missing[rows], axis=1), axis=0, return_inverse=True, return_counts=True
-    )
-    grouped = np.split(rows[np.argsort(group.ravel(), kind="stable")], counts.cumsum()[:-1])
-    return [(missing[alike[0]], alike) for alike in grouped]
+    distinct, which = distinct_rows(missing)
+    grouped = np.split(np.argsort(which, kind="stable"), np.bincount(which).cumsum()[:-1])
+    return [(lost, rows) for lost, rows in zip(distinct, grouped, strict=True) if lost.any()]
 
 
 def complete(matrix: np.ndarray, covariance: np.ndarray) -> np.ndarray:

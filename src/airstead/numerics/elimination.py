@@ -7,11 +7,11 @@ precision matrix, which refits every regression on the columns that remain.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from airstead.numerics.completion import patterns
+from airstead.numerics.completion import distinct_rows
 from airstead.numerics.series.pooling import mean_of_present
 
 # Each column is taken to drift by this share of its variance, so no regression relies on a
@@ -21,6 +21,7 @@ EM_ROUNDS = 3
 WILDEST = 10.0  # standard deviations: one wild reading must not decide a choice
 FEWEST_ROWS = 20  # earlier and later, for a column's error to count
 WIDE = 160  # columns, past which products in single precision save much time
+CELLS_AT_ONCE = 250_000  # of the holes' covariances, so that they stay in the processor's cache
 FLAT = 1e-9  # a variance that is only rounding
 
 
@@ -49,9 +50,10 @@ class Sweep:
         precision = np.linalg.inv(
             known.T @ known / len(old) + np.diag(np.isnan(old).mean(axis=0)) + ridge
         )
+        incomplete = Incomplete.of(old)
         for _ in range(EM_ROUNDS):
-            precision = np.linalg.inv(expected_moments(old, precision) + ridge)
-        moments = precision @ expected_moments(new, precision) @ precision
+            precision = np.linalg.inv(incomplete.expected_moments(precision) + ridge)
+        moments = precision @ Incomplete.of(new).expected_moments(precision) @ precision
         enough = np.minimum(*(np.isfinite(part).sum(axis=0) for part in (old, new))) >= FEWEST_ROWS
         variances = np.nan_to_num(mean_of_present((new - mean_of_present(new)) ** 2)).astype(float)
         variances[~enough | (variances < FLAT)] = np.nan
@@ -153,17 +155,45 @@ def cheapest_first(blocks: Sequence[Block], gains: Sequence[float]) -> list[int]
     return order
 
 
-def expected_moments(rows: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """The mean of x xᵀ, with each hole at its distribution given the rest of its row.
+class _Holes(NamedTuple):
+    """Some rows that each lack equally many columns."""
 
-    Holes at their means alone would make a column with many of them look easy to predict.
-    """
-    filled, spread = np.nan_to_num(rows), np.zeros_like(precision)
-    pulls = filled @ precision.astype(rows.dtype)
-    for missing, alike in patterns(rows):
-        lost = np.flatnonzero(missing)
-        block, cells = (lost[:, None], lost), (alike[:, None], lost)
-        covariance = np.linalg.inv(precision[block])
-        filled[cells] = -pulls[cells] @ covariance
-        spread[block] += len(alike) * covariance
-    return (filled.T @ filled + spread) / len(rows)
+    rows: np.ndarray
+    lost: np.ndarray  # each set of those columns (down)
+    which: np.ndarray  # each row's set
+
+
+@dataclass(frozen=True)
+class Incomplete:
+    """Rows with holes, in batches whose holes can be solved for together."""
+
+    known: np.ndarray  # with zeros in the holes
+    holes: Sequence[_Holes]
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> Self:
+        patterns, which = distinct_rows(np.isnan(rows))
+        order, holes = np.argsort(which, kind="stable"), []
+        sizes = patterns.sum(axis=1)[which[order]]
+        for size in np.unique(sizes[sizes > 0]):
+            alike = order[sizes == size]
+            batches = min(len(alike) * size**2 // CELLS_AT_ONCE + 1, len(alike))
+            for batch in np.array_split(alike, batches):
+                used, own = np.unique(which[batch], return_inverse=True)
+                holes.append(_Holes(batch, patterns[used].nonzero()[1].reshape(-1, size), own))
+        return cls(np.nan_to_num(rows), holes)
+
+    def expected_moments(self, precision: np.ndarray) -> np.ndarray:
+        """The mean of x xᵀ, with each hole at its distribution given the rest of its row.
+
+        Holes at their means alone would make a column with many of them look easy to predict.
+        """
+        filled, spread = self.known.copy(), np.zeros(precision.size)
+        pulls = filled @ precision.astype(filled.dtype)
+        for rows, lost, which in self.holes:
+            blocks = len(precision) * lost[:, :, None] + lost[:, None]
+            covariances, cells = np.linalg.inv(precision.take(blocks)), (rows[:, None], lost[which])
+            filled[cells] = -np.einsum("ri,rij->rj", pulls[cells], covariances[which])
+            shares = np.bincount(which)[:, None, None] * covariances
+            spread += np.bincount(blocks.ravel(), shares.ravel(), len(spread))
+        return (filled.T @ filled + spread.reshape(precision.shape)) / len(filled)

@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from airstead.numerics.completion import distinct_rows
+
 EARTH_RADIUS = 6371.0  # km
 FEWEST_COMMON_ROWS = 24  # for a pair of series to count
 RANGES_TRIED = 12
@@ -111,7 +113,7 @@ def weights_of_present(modelled: np.ndarray, present: np.ndarray) -> np.ndarray:
     """
     count = len(present)
     changes = np.r_[True, (present[:, 1:] != present[:, :-1]).any(axis=0)]
-    patterns, which = np.unique(present.T[changes], axis=0, return_inverse=True)
+    patterns, which = distinct_rows(present.T[changes])
     system = bordered(modelled[:-1, :-1] * (1 - np.eye(count)))
     side, solved = np.r_[modelled[:-1, -1], 1], []
     for part in np.array_split(patterns, len(patterns) // SYSTEMS_AT_ONCE + 1):
@@ -119,7 +121,7 @@ def weights_of_present(modelled: np.ndarray, present: np.ndarray) -> np.ndarray:
         # An absent place has an equation to itself, which sets its weight to zero.
         systems = np.where(used[:, :, None] & used[:, None], system, np.eye(count + 1))
         solved.append(np.linalg.solve(systems, (used * side)[:, :, None])[:, :-1, 0])
-    return np.concatenate(solved).astype("f4")[which.ravel()[np.cumsum(changes) - 1]].T
+    return np.concatenate(solved).astype("f4")[which[np.cumsum(changes) - 1]].T
 
 
 def squared_errors(

@@ -174,8 +174,15 @@ def _draw(
         )
         dots.set(edgecolor=INK, linewidth=0.7)
     label_stations(axes, table.sort_values("marked", ascending=False, kind="stable"), sites)
+    # Where the markers already tell the only two values apart, the legend takes their colours.
+    binary = whole and table.marked.any() and (table.value == table.marked).all()
     if table.marked.any():
-        samples = (Line2D([], [], ls="", marker=marker, color=GREY, ms=7) for marker in "oD")
+        colours = dots.to_rgba(np.arange(2)) if binary else [GREY] * 2
+        samples = (
+            Line2D([], [], ls="", marker=marker, color=colour, mec=INK, mew=0.7, ms=7)
+            for marker, colour in zip("oD", colours, strict=True)
+        )
         legend(figure, dict(zip(kinds, samples, strict=True)))
-    colour_bar(figure, dots, label, ticks=MaxNLocator(6, integer=whole))
+    if not binary:
+        colour_bar(figure, dots, label, ticks=MaxNLocator(6, integer=whole))
     return figure

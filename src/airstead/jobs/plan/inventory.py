@@ -10,7 +10,7 @@ import numpy as np
 from airstead.data.network import subsampled
 from airstead.data.observations import Channel, Names, Observations, names
 from airstead.data.variables import describe
-from airstead.data.wording import listed
+from airstead.data.wording import MOST_LISTED, listed
 from airstead.errors import InputError, unknown_name
 from airstead.models.comparison import split_row
 from airstead.models.schema import FEWEST_READINGS
@@ -127,9 +127,9 @@ class Inventory:
         return found.pop() if len(found) == 1 else None
 
 
-def spelled(instruments: Iterable[Channel]) -> str:
+def spelled(instruments: Iterable[Channel], most: int = MOST_LISTED) -> str:
     """For a sentence, as users type them: `o3@8, nox@16 and 3 more`."""
-    return listed(instrument.name() for instrument in instruments)
+    return listed((instrument.name() for instrument in instruments), most)
 
 
 def _varies(values: np.ndarray, fewest: int) -> bool:

@@ -18,6 +18,7 @@ from airstead.jobs.plan.replacement import Replacement, error_of
 from airstead.models.indicators import Epa, Fairmode
 from airstead.models.skill import Skill
 
+MOST_PROTECTED_NAMED = 5  # for each reason: the page and the JSON list them all
 MOST_TOLD = 24  # retired instruments, in the answer
 COLUMNS = [
     *("station", "instrument", "variable", "unit", "mean", "capture"),
@@ -102,8 +103,11 @@ class Plan(Result):
             )
         if self.protected:
             lines.append(self._protected_in_words())
-        lines.append("The report, the JSON and the saved table give each proxy's fit command.")
         return "\n".join(lines)
+
+    def details(self) -> str:
+        commands = "The report, the JSON and the saved table give each proxy's fit command."
+        return commands if self.retired else ""
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each retired series, with its proxy's scores and the command that makes it."""
@@ -118,7 +122,7 @@ class Plan(Result):
         return table.astype({"fairmode_passes": "boolean", "epa_passes": "boolean"})
 
     def overview(self) -> pd.DataFrame:
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "station": one.target.station,
                 "series": describe(one.target.variable).label,
@@ -134,6 +138,7 @@ class Plan(Result):
             }
             for one in self.replacements
         )
+        return table.dropna(axis=1, how="all")
 
     @cached_property
     def _near(self) -> set[Channel]:
@@ -143,7 +148,7 @@ class Plan(Result):
         by_reason = {why: [i for i, w in self.protected.items() if w == why] for why in REASONS}
         sentences = [
             f"{counted(len(some), 'instrument')} must stay because {'each' if some[1:] else 'it'} "
-            f"{why}: {spelled(some)}."
+            f"{why}: {spelled(some, MOST_PROTECTED_NAMED)}."
             for why, some in by_reason.items()
             if some
         ]

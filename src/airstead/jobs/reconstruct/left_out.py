@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from airstead.data.wording import listed
 from airstead.models.comparison import Comparison, amount, percent, skill_table, versus
 from airstead.models.intervals import Intervals
 from airstead.models.skill import Skill
+from airstead.readers.assembly import natural
 
 NOTED_SHARE = 0.1  # of a station's readings: fewer suspect ones are not worth a note
 FEW_STATIONS = 4
@@ -37,10 +39,11 @@ class LeftOut:
             }
 
         groups = table.groupby("station", sort=False).indices
+        stations = [{"station": s, **scores(groups[s])} for s in sorted(groups, key=natural)]
         return cls(
             Comparison.of(table.index, measured, intervals, level),
             {name: Skill.of(measured, estimates) for name, estimates in simple.items()},
-            pd.DataFrame([{"station": name, **scores(rows)} for name, rows in groups.items()]),
+            pd.DataFrame(stations),
         )
 
     @property
@@ -84,7 +87,7 @@ class LeftOut:
                 "analyser was faulty, drop the period with --exclude."
             )
         if better := [n for n, skill in self.baselines.items() if skill.rmse < self.skill.rmse]:
-            notes.append(f"At the hidden stations, {' and '.join(better)} did better.")
+            notes.append(f"At the hidden stations, {listed(better)} did better.")
         if self.skill.coverage < self.pooled.level - 0.1:
             notes.append(
                 f"The {percent(self.pooled.level)} interval was too narrow at the hidden stations: "
