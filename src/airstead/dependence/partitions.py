@@ -49,9 +49,7 @@ def run_partitions(
     `job` is a module's function, or a `partial` of one that holds every option: it is sent to
     workers, and tells one run from another. With `neighbours` at 0 only weather is borrowed.
     """
-    around = _Selector(
-        network.subsample, [c.station for group in groups for c in group], neighbours
-    )
+    around = Selector(network.subsample, [c.station for group in groups for c in group], neighbours)
 
     def prepare(group: Group) -> Task:
         channels = network.in_order(around(group))
@@ -104,7 +102,7 @@ def _scores(subsample: Observations, channels: Sequence[Channel]) -> np.ndarray:
     return scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-12)
 
 
-class _Selector:
+class Selector:
     """Finds the series that a group may draw on."""
 
     def __init__(

@@ -12,7 +12,7 @@ from airstead.data.review import review_table
 from airstead.data.variables import describe
 from airstead.data.wording import labelled, listed
 from airstead.jobs.check.flags import flag_rows
-from airstead.jobs.check.outliers import Outliers, find_outliers
+from airstead.jobs.check.outliers import Outliers, choose_inputs, find_outliers
 from airstead.jobs.check.result import Checked
 from airstead.jobs.check.screening import Kind, suspect_readings
 from airstead.jobs.check.series import FEWEST_READINGS
@@ -62,13 +62,12 @@ def check(
     rows: list[dict] = []
     series, errors, notes = [], [], [*observations.notes]
     for record, channels in targets_by_step(observations, target, station):
-        kinds = suspect_readings(record)
-        kinds |= suspect_readings(record, [c for c in channels if c not in kinds])
-        outliers = _outliers(_without(record, kinds), channels, seed)
+        kinds = suspect_readings(record, channels)
+        outliers = _outliers(record, kinds, seed)
         expected = {c: e for found in outliers.values() if found for c, e in found.expected.items()}
         for channel, values in expected.items():
             kinds[channel][np.isfinite(values)] = Kind.OUTLIER
-        rows += flag_rows(record, {channel: kinds[channel] for channel in channels}, expected)
+        rows += flag_rows(record, kinds, expected)
         counts = {c: np.isfinite(record.values(c)).sum() for c in channels}
         series += [(*c, counts[c], np.count_nonzero(kinds[c])) for c in channels]
         errors += [(v, found.error, found.baseline_error) for v, found in outliers.items() if found]
@@ -111,13 +110,20 @@ def _without(record: Observations, kinds: Mapping[Channel, np.ndarray]) -> Obser
 
 
 def _outliers(
-    clean: Observations, channels: Sequence[Channel], seed: int
+    record: Observations, kinds: Mapping[Channel, np.ndarray], seed: int
 ) -> dict[str, Outliers | None]:
-    pollutants = [c for c in channels if c in clean and describe(c.variable).pollutant]
-    return {
-        variable: find_outliers(clean, [c for c in pollutants if c.variable == variable], seed)
-        for variable in dict.fromkeys(channel.variable for channel in pollutants)
-    }
+    """By variable, among the readings that the rules passed. The inputs are screened too."""
+    clean = _without(record, kinds)
+    inputs = choose_inputs(
+        clean, [c for c in kinds if c in clean and describe(c.variable).pollutant]
+    )
+    others = dict.fromkeys(c for used in inputs.values() for c in used if c not in kinds)
+    if further := suspect_readings(record, (c for c in others if describe(c.variable).pollutant)):
+        clean = _without(clean, further)
+    by_variable: dict[str, dict[Channel, Sequence[Channel]]] = {}
+    for channel, used in inputs.items():
+        by_variable.setdefault(channel.variable, {})[channel] = [c for c in used if c in clean]
+    return {variable: find_outliers(clean, own, seed) for variable, own in by_variable.items()}
 
 
 def _cautions(counts: Mapping[Channel, int], outliers: Mapping[str, Outliers | None]) -> list[str]:

@@ -1,19 +1,25 @@
 """Readings far from what other instruments, other stations and the hours around them imply."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
+from airstead.data.network import Network
 from airstead.data.observations import Channel, Observations
+from airstead.dependence.partitions import Selector, close_groups
 from airstead.features.columns import Features
 from airstead.features.predictors import Predictors, typical_level, usual_inputs
 from airstead.models.members.trees import BoostedTrees
 from airstead.models.pipeline import Settings, cross_validate
 from airstead.models.training_set import TrainingSet
 from airstead.numerics.learning.boosting import TreeSettings
-from airstead.numerics.series.pooling import mean_of_present
+from airstead.numerics.series.pooling import mean_of_present, median_of_present
+from airstead.parallel.threads import run_tasks
+
+Inputs: TypeAlias = Mapping[Channel, Sequence[Channel]]
 
 SETTINGS = Settings(
     ((BoostedTrees(TreeSettings(trees=80, depth=5, rate=0.12, rows=6000)), 1.0),), folds=2
@@ -38,14 +44,25 @@ class Outliers(NamedTuple):
     )
 
 
-def find_outliers(clean: Observations, channels: Sequence[Channel], seed: int) -> Outliers | None:
+def choose_inputs(clean: Observations, channels: Sequence[Channel]) -> Inputs:
+    """For each of these series, those from which its expected value comes."""
+    network, inputs = Network.of(clean), {}
+    around = Selector(network.subsample, (channel.station for channel in channels), NEIGHBOURS)
+    for group in close_groups(network, channels):
+        near = network.read(around(group))
+        inputs |= {channel: usual_inputs(near, channel, NEIGHBOURS) for channel in group}
+    return {channel: inputs[channel] for channel in channels}
+
+
+def find_outliers(clean: Observations, inputs: Inputs, seed: int) -> Outliers | None:
     """Test series of one variable with one model; None where they have too few readings."""
+    channels = list(inputs)
     count = np.isfinite(clean.matrix(channels)).sum()
     if count < FEWEST_READINGS or len(clean.times) < 3 * WEEK * clean.steps_per_day:
         return None
-    random, share = np.random.default_rng(seed), MOST_TRAINING_ROWS / count
-    inputs = {channel: usual_inputs(clean, channel, NEIGHBOURS) for channel in channels}
-    parts = [_rows(clean, one, random, share) for one in Predictors.alike(clean, inputs)]
+    randoms, share = np.random.default_rng(seed).spawn(len(inputs)), MOST_TRAINING_ROWS / count
+    each = zip(Predictors.alike(clean, inputs), randoms, strict=True)
+    parts = run_tasks(lambda pair: _rows(clean, *pair, share), each)
     training = TrainingSet.joined([part.training for part in parts])
     if len(np.unique(training.groups % 2)) < 2:
         return None
@@ -123,13 +140,12 @@ def _far(distance: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _usual(values: np.ndarray, steps_per_day: int) -> np.ndarray:
     """The median at that time of day in the week before and in the week after, averaged."""
-    padded = np.pad(values, (0, -len(values) % steps_per_day), constant_values=np.nan)
-    days = pd.DataFrame(padded.reshape(-1, steps_per_day))
-    before, after = (
-        days[::way].rolling(WEEK, min_periods=2).median().shift()[::way].to_numpy().ravel()
-        for way in (1, -1)
-    )
-    return mean_of_present(np.array([before, after]))[: len(values)]
+    week = WEEK * steps_per_day
+    padded = np.pad(values, (week, week + -len(values) % steps_per_day), constant_values=np.nan)
+    weeks = sliding_window_view(padded.reshape(-1, steps_per_day), WEEK, axis=0).T
+    medians = np.where(np.isfinite(weeks).sum(axis=0) > 1, median_of_present(weeks), np.nan).T
+    before, after = medians[: -WEEK - 1], medians[WEEK + 1 :]
+    return mean_of_present(np.array([before, after])).ravel()[: len(values)]
 
 
 def _context(residual: np.ndarray) -> Mapping[str, np.ndarray]:
