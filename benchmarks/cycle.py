@@ -2,23 +2,28 @@
 
 Each cycle is a whole process of the command line. It checks every pollutant, watches ozone, runs
 one proxy and forecasts ozone at every station. A longer history repeats one year of readings.
+The histories take turns, so that a slow spell of the machine falls on all alike.
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
+from printing import duration, print_table
 from records import add_data_option
+from timing.processes import KEEP_BYTECODE
 
 import airstead
 
 YEAR = pd.Timedelta(weeks=52)
-NEW_HOURS = 4  # the last of them completes a day, which `watch` then judges
+DAYS = 5  # whose last two hours are timed. The second ends the day, which `watch` then judges.
 SETTINGS = """data = ["incoming"]
 [watch]
 target = "o3"
@@ -31,31 +36,31 @@ model = "../forecast.airstead"
 """
 
 
-def cycle(settings: Path) -> tuple[float, float]:
-    """Seconds on the clock, and of processor time."""
-    start, before = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run(
-        [sys.executable, "-m", "airstead", "run", settings], capture_output=True, text=True
-    )
+def cycle(folder: Path) -> float:
+    """Its time in seconds."""
+    start, command = time.perf_counter(), [sys.executable, "-m", "airstead", "run", "network.toml"]
+    variables = os.environ | KEEP_BYTECODE
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
     if done.returncode not in (0, 3) or "Failed:" in done.stderr:
         sys.exit(done.stderr)
-    after = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    return time.perf_counter() - start, after - before
+    return time.perf_counter() - start
 
 
-def cycles(folder: Path, year: airstead.Observations, years: int) -> list[tuple[float, float]]:
-    """The first cycle, and then one for each new hour. All but the first year is watched."""
+def first_cycle(folder: Path, year: airstead.Observations, years: int) -> float:
+    """On all but the last days. All but the first year is watched."""
     (incoming := folder / "incoming").mkdir(parents=True)
     for back in range(years):
-        table = year.table.iloc[: None if back else -NEW_HOURS].shift(freq=-back * YEAR)
+        table = year.table.iloc[: None if back else -24 * DAYS].shift(freq=-back * YEAR)
         year.with_table(table).save(incoming / f"year-{back}.parquet")
     until = year.times[0] - (years - 2) * YEAR
-    (settings := folder / "network.toml").write_text(SETTINGS.format(until=until.isoformat()))
-    seconds = [cycle(settings)]
-    for row in range(len(year.times) - NEW_HOURS, len(year.times)):
-        year.rows(slice(row, row + 1)).save(incoming / f"hour-{row}.csv")
-        seconds.append(cycle(settings))
-    return seconds
+    (folder / "network.toml").write_text(SETTINGS.format(until=until.isoformat()))
+    return cycle(folder)
+
+
+def next_cycle(folder: Path, year: airstead.Observations, start: int, stop: int) -> float:
+    """With these rows as a new file."""
+    year.rows(slice(start, stop)).save(folder / "incoming" / f"from-{start}.csv")
+    return cycle(folder)
 
 
 def main() -> None:
@@ -64,15 +69,21 @@ def main() -> None:
     parser.add_argument("--years", type=int, nargs="+", default=[2, 20], help="of history")
     options = parser.parse_args()
     year = airstead.read(options.data / "madrid/2018", from_="2018-01-01", to="2018-12-31")
-    print("| Years | First cycle | One new hour (processor) | The hour that ends a day |")
-    print("| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as name:
         airstead.fit(year, "o3", station="16").save(Path(name, "o3.airstead"))
         airstead.forecast(year, "o3", save=Path(name, "forecast.airstead"))
-        for years in options.years:
-            first, *hours, last = cycles(Path(name, str(years)), year, years)
-            cells = (f"{c:.1f} s ({p:.1f})" for c, p in (first, sorted(hours)[1], last))
-            print(f"| {years} | {' | '.join(cells)} |", flush=True)
+        folders = {years: Path(name, str(years)) for years in options.years}
+        first = {years: first_cycle(folder, year, years) for years, folder in folders.items()}
+        seconds: dict[int, list[float]] = {years: [] for years in folders}
+        for day in range(len(year.times) - 24 * DAYS, len(year.times), 24):
+            for start, stop in pairwise(day + hour for hour in (0, 22, 23, 24)):
+                for years, folder in folders.items():
+                    seconds[years].append(next_cycle(folder, year, start, stop))
+    rows = (
+        [years, *map(duration, (first[years], median(each[1::3]), median(each[2::3])))]
+        for years, each in seconds.items()
+    )
+    print_table(["Years", "First cycle", "One new hour", "The hour that ends a day"], rows)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ Side = Callable[[Clock], Any]
 # A side, or else Python's arguments: then the whole process counts, and its outcome is its output.
 Work = Side | Sequence[object]
 COMPILED = ("airstead/jax", "numba")  # in the user's cache
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as an ordinary install does
 
 
 class RunError(Exception):
@@ -90,7 +91,7 @@ class Runner:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 text=True,
-                env={**os.environ, **variables, "PYTHONPATH": path},
+                env={**os.environ, **KEEP_BYTECODE, **variables, "PYTHONPATH": path},
                 start_new_session=True,
             )
             try:

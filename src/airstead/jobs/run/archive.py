@@ -50,7 +50,7 @@ class Archive:
 
     def save(self) -> None:
         for number in self.changed:
-            self.state.put_arrays(f"readings {number}", self.blocks[number])
+            self.state.put_arrays(f"readings {number}", self.blocks[number], compress=True)
         stored = {k: v for k, v in vars(self).items() if k not in ("state", "blocks", "changed")}
         self.state.put("archive", stored)
         self.changed.clear()

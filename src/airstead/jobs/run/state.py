@@ -50,8 +50,8 @@ class State:
         row = self.database.execute("SELECT npz FROM arrays WHERE name = ?", [name]).fetchone()
         return dict(np.load(io.BytesIO(row[0]), allow_pickle=False)) if row else None
 
-    def put_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
-        np.savez_compressed(file := io.BytesIO(), **arrays)
+    def put_arrays(self, name: str, arrays: Mapping[str, Any], *, compress: bool) -> None:
+        (np.savez_compressed if compress else np.savez)(file := io.BytesIO(), **arrays)
         self.database.execute("REPLACE INTO arrays VALUES (?, ?)", [name, file.getvalue()])
 
 

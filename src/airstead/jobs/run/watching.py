@@ -52,7 +52,7 @@ def _update(cycle: Cycle, options: Options) -> None:
         model=model,
         resume=state.get_arrays("watch") if resumes and start > until else None,
     )
-    state.put_arrays("watch", result.progress)
+    state.put_arrays("watch", result.progress, compress=False)  # its numbers hardly shrink
     found = {"rows": result.to_frame(), "notes": [*result.notes, *result.failures]}
     state.put("watch", {"inputs": inputs, "end": end, **found})
     archive.unwatched = None

@@ -74,9 +74,12 @@ class Stamps(NamedTuple):
 
     def iso(self) -> list[str | None]:
         offsets = np.full(len(self.days), NO_TIME) if self.offsets is None else self.offsets
-        zones = [None if offset == NO_TIME else fixed_zone(int(offset)) for offset in offsets]
-        times = zip(as_index(self.walls), zones, strict=True)
-        return [None if t is pd.NaT else t.tz_localize(zone).isoformat() for t, zone in times]
+        zones = {offset: fixed_zone(offset) for offset in set(offsets.tolist()) - {NO_TIME}}
+        times = zip(as_index(self.walls).to_pydatetime(), offsets.tolist(), strict=True)
+        return [
+            None if time is pd.NaT else time.replace(tzinfo=zones.get(offset)).isoformat()
+            for time, offset in times
+        ]
 
 
 def read_stamps(
