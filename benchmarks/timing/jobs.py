@@ -100,6 +100,7 @@ class Desk:
             review.write_text(f"station,variable,from,to,decision\n{setting.station},o3,,,reject\n")
             inputs += ["--decisions", review]
         output = model if job == "fit" else self.folder / "output.parquet"
+        output.unlink(missing_ok=True)  # a review table would be searched for decisions
         words = [job, *inputs, *setting.filled_in(request).split(), "-o", output]
         side, runner = partial(run_command, list(map(str, words))), self.bench.runner
         return runner.cold(side) if cold else runner.warm(side, repeat=False)

@@ -86,3 +86,12 @@ def test_the_record_reads_back_as_its_values(cli, tmp_path, suffix):
     assert back.channels == [("8", "no"), ("8", "no2")]
     assert_allclose(back.table["8", "no2"], [10, NAN, 20, 20, 10, 10])
     assert sum(back.sources[0].dropped.values()) == 1
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])
+@pytest.mark.parametrize("offset", ["", "Z"])
+def test_the_first_and_last_times_of_a_database_are_open_ends(zone, offset):
+    ends = {"from": f"0001-01-01 00:00:00{offset}", "to": f"9999-12-31 23:59:59{offset}"}
+    decisions = pd.DataFrame([row(0, 1, "reject") | ends])
+    table = airstead.ratify(RAW.assign(time=T.tz_convert(zone)), decisions).to_frame()
+    assert table[table.variable == "no2"].flag.tolist() == ["rejected"] * 6

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from datetime import date, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, MINYEAR, date, timedelta, timezone, tzinfo
 from functools import cache
 from typing import TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
@@ -36,6 +36,9 @@ def moment(when: Moment, zone: tzinfo | None, option: str) -> pd.Timestamp:
         time = pd.Timestamp(when if isinstance(when, date) else str(when))  # 2018 is a year
     except ValueError as error:
         raise InputError(problem) from error
+    # Databases write an open end as 9999-12-31 23:59:59, which another zone cannot hold.
+    if not MINYEAR < time.year < MAXYEAR:
+        time = pd.Timestamp(min(max(time.year, MINYEAR + 1), MAXYEAR - 1), 1, 1, tzinfo=time.tzinfo)
     if time.tzinfo is None:
         return time.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     if zone is None:

@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 
 from airstead.data.units import unit_label
 from airstead.data.variables import describe
-from airstead.data.wording import counted
+from airstead.data.wording import Sites, counted, station_label
 from airstead.jobs.run.estimates import VirtualSensor
-from airstead.jobs.run.result import SHOWN, Status
+from airstead.jobs.run.result import Status, for_people
 from airstead.report.blocks import Answer, Block, Page, Picture, Section, only
 from airstead.report.capture import calendar
 from airstead.report.marks import estimates
-from airstead.report.style import legend, panels
+from airstead.report.style import legend, panels, shortened
 
 MOST_SENSORS = 4  # that are drawn
+RECENT_EVENTS = pd.Timedelta(days=30)  # since their end; the review table keeps the others
 
 
 def picture(result: Status) -> Picture:
@@ -25,7 +26,7 @@ def picture(result: Status) -> Picture:
     sensors = sorted(result.sensors, key=lambda sensor: not sensor.reason)[:MOST_SENSORS]
     selection = only(len(sensors), len(result.sensors), "virtual sensors", "the most need")
     caption = f"The last three days of each virtual sensor, beside its analyser. {selection}"
-    return Picture(partial(_draw, sensors), caption.strip())
+    return Picture(partial(_draw, sensors, result.recent.sites), caption.strip())
 
 
 def page(result: Status) -> Page:
@@ -38,8 +39,9 @@ def page(result: Status) -> Page:
         target = describe(forecast.origin.options.get("target", "")).label
         blocks = Answer(forecast.answer()), *forecast.notes, forecast.overview()
         sections.append(Section(f"Forecast of {target}", blocks))
-    if len(result.events):
-        sections.append(Section("Events in the air", [_named(result.events).drop(columns="kind")]))
+    events = for_people(result.events).drop(columns=["station", "kind"])
+    if len(events := events[~(events["to"] < result.until - RECENT_EVENTS)]):
+        sections.append(Section("Recent events in the air", [events]))
     return Page("The network's status", sections, result.recent.sites)
 
 
@@ -50,21 +52,18 @@ def _open(result: Status) -> list[Block]:
         new = pd.MultiIndex.from_frame(result.open[key]).isin(
             pd.MultiIndex.from_frame(result.new[key])
         )
-        blocks = [_named(result.open).assign(new=new)]
+        blocks = [for_people(result.open).assign(new=new)]
     if result.undecided:
         blocks.append(f"The review table has {counted(result.undecided, 'row')} to decide on.")
     return blocks
 
 
-def _named(findings: pd.DataFrame) -> pd.DataFrame:
-    labels = [", ".join(describe(v).label for v in cell.split(", ")) for cell in findings.variable]
-    return findings[SHOWN].assign(variable=labels)
-
-
-def _draw(sensors: Sequence[VirtualSensor]) -> Figure:
+def _draw(sensors: Sequence[VirtualSensor], sites: Sites) -> Figure:
     figure, every = panels(len(sensors), 2.0, across=2)
     for axes, sensor in zip(every, sensors, strict=True):
         estimates(axes, sensor.recent, sensor.level)
-        axes.set(title=sensor.channel.label(), ylabel=unit_label(sensor.unit))
+        station, variable = sensor.channel
+        title = f"{describe(variable).label} at {shortened(station_label(station, sites))}"
+        axes.set(title=title, ylabel=unit_label(sensor.unit))
     legend(figure)
     return figure

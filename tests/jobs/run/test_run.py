@@ -73,7 +73,8 @@ def test_a_silent_station_is_shown_until_it_sends_again(started, record):
     started.send("2.csv", part(record, 405, 406, no2=np.nan, o3=np.nan))
     [silent] = started.run().new.to_dict("records")
     assert (silent["station"], silent["from"]) == ("sim1", record.times[400])
-    assert "has been silent for 6 hours" in (started.path / "public/index.html").read_text()
+    page = (started.path / "public/index.html").read_text()
+    assert "NO₂ and O₃: the station has been silent for 6 hours" in page
     started.send("3.csv", part(record, 406, 407, o3=np.nan))
     status = started.run()
     assert (len(status.new), status.open.variable.tolist()) == (0, ["o3"])

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -39,6 +40,12 @@ class Arrivals:
     values: int = 0  # that were added, revised or withdrawn
     skipped: dict[str, str] = field(default_factory=dict)  # all bad files that are still there
     notes: list[str] = field(default_factory=list)
+
+    def skipped_in_words(self) -> list[str]:
+        return [
+            f"Skipped {file}. {re.sub(rf'^{re.escape(file)} ', 'It ', reason)}"
+            for file, reason in self.skipped.items()
+        ]
 
 
 def take_in(settings: Settings, state: State) -> Arrivals:

@@ -90,8 +90,8 @@ def _status(cycle: Cycle, arrivals: Arrivals, review: ReviewFile) -> Status:
     ongoing = [alarm for alarm in alarms if pd.isna(alarm["to"])]
     faulty = [a for a in ongoing if decided.decision(a) in ("", REJECT)]
     sensors, forecasts = _proxies(cycle, faulty), _forecasts(cycle)
-    skipped = [f"Skipped {file}. {reason}" for file, reason in arrivals.skipped.items()]
-    notes = [*skipped, *list(dict.fromkeys(arrivals.notes))[:MOST_READING_NOTES], *cycle.notes]
+    reading_notes = list(dict.fromkeys(arrivals.notes))[:MOST_READING_NOTES]
+    notes = [*arrivals.skipped_in_words(), *reading_notes, *cycle.notes]
     span = f"{archive.time(archive.first):%Y-%m-%d} to {archive.time(archive.end - 1):%Y-%m-%d}"
     data = f"{listed(path.name for path in cycle.settings.data)} ({span})"
     return Status(
@@ -158,7 +158,6 @@ def _make_folders(settings: Settings) -> None:
 
 def _check_has_readings(arrivals: Arrivals) -> None:
     if not arrivals.archive.channels:
-        reasons = [f" Skipped {file}. {reason}" for file, reason in arrivals.skipped.items()]
-        raise InputError(
-            f"The data holds no hourly readings yet. Add some files.{''.join(reasons[:3])}"
-        )
+        reasons = arrivals.skipped_in_words()[:3]
+        problem = "The data holds no hourly readings yet. Add some files."
+        raise InputError(" ".join([problem, *reasons]))

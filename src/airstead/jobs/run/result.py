@@ -8,12 +8,13 @@ import pandas as pd
 
 from airstead.data.observations import Observations
 from airstead.data.result import Result
-from airstead.data.review import SILENT
+from airstead.data.review import EVENT, SILENT
 from airstead.data.units import unit_label
+from airstead.data.variables import describe
 from airstead.data.wording import counted, listed
 from airstead.jobs.run.estimates import VirtualSensor
 
-SHOWN = ["station", "variable", "from", "to", "kind", "finding"]
+MOST_VARIABLES_NAMED = 3  # in one finding
 MOST_SHOWN = 20  # new findings, in the terminal
 
 
@@ -70,7 +71,7 @@ class Status(Result):
         return self.open.copy()
 
     def overview(self) -> pd.DataFrame:
-        return self.new[SHOWN].head(MOST_SHOWN)
+        return for_people(self.new.head(MOST_SHOWN))
 
     def details(self) -> str:
         more = len(self.new) - MOST_SHOWN
@@ -101,6 +102,20 @@ class Status(Result):
             "read": self.read,
             "skipped": [{"file": file, "reason": why} for file, why in self.skipped.items()],
         }
+
+
+def for_people(findings: pd.DataFrame) -> pd.DataFrame:
+    """Rows of a review table, with what is wrong early enough to show on a narrow screen."""
+
+    def in_words(variables: str, kind: str, finding: str) -> str:
+        labels = [describe(name).label for name in variables.split(", ")]
+        subject = f"{len(labels)} series" if len(labels) > MOST_VARIABLES_NAMED else listed(labels)
+        if kind == EVENT:  # its finding starts with its own kind, such as "episode: "
+            finding = finding.partition(": ")[2]
+        return f"{subject}{':' * (kind == SILENT)} {finding}"
+
+    words = list(map(in_words, findings["variable"], findings["kind"], findings["finding"]))
+    return findings.assign(finding=words)[["station", "finding", "kind", "from", "to"]]
 
 
 def _counts(findings: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 import airstead
 from airstead.data.clock import moment
-from airstead.errors import InputError
+from airstead.errors import InputError, with_keywords
 from airstead.jobs.run.cycle import Cycle
 from airstead.jobs.run.findings import Finding
 from airstead.jobs.run.settings import Options
@@ -24,7 +24,7 @@ def alarms(cycle: Cycle, options: Options | None) -> list[Finding]:
     with cycle.step(NAME):
         _update(cycle, options)
     known = cycle.state.get("watch", {"rows": [], "notes": []})
-    cycle.notes += known["notes"]
+    cycle.notes += map(with_keywords, known["notes"])
     return [row | {name: _time(cycle, row.get(name)) for name in TIMES} for row in known["rows"]]
 
 

@@ -3,9 +3,9 @@
 import calendar
 import contextlib
 import re
-from datetime import UTC, tzinfo
+from datetime import UTC, time, tzinfo
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ from airstead.readers.times import (
     MINUTE,
     NO_TIME,
     SECOND,
-    as_index,
     full_year,
     midnights,
 )
@@ -74,12 +73,15 @@ class Stamps(NamedTuple):
 
     def iso(self) -> list[str | None]:
         offsets = np.full(len(self.days), NO_TIME) if self.offsets is None else self.offsets
-        zones = {offset: fixed_zone(offset) for offset in set(offsets.tolist()) - {NO_TIME}}
-        times = zip(as_index(self.walls).to_pydatetime(), offsets.tolist(), strict=True)
-        return [
-            None if time is pd.NaT else time.replace(tzinfo=zones.get(offset)).isoformat()
-            for time, offset in times
-        ]
+        walls = self.walls
+        unit: Literal["us", "s"] = "us" if (walls[walls != NO_TIME] % 10**6).any() else "s"
+        written = np.datetime_as_string(walls.view("datetime64[us]"), unit).tolist()
+        endings = {
+            offset: time(tzinfo=fixed_zone(offset)).isoformat().removeprefix("00:00:00")
+            for offset in set(offsets.tolist()) - {NO_TIME}
+        }
+        times = zip(written, offsets.tolist(), strict=True)
+        return [None if text == "NaT" else text + endings.get(offset, "") for text, offset in times]
 
 
 def read_stamps(
