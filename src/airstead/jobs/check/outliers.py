@@ -46,7 +46,8 @@ class Outliers(NamedTuple):
 
 def choose_inputs(clean: Observations, channels: Sequence[Channel]) -> Inputs:
     """For each of these series, those from which its expected value comes."""
-    network, inputs = Network.of(clean), {}
+    inputs: dict[Channel, list[Channel]] = {}
+    network = Network.of(clean)
     around = Selector(network.subsample, (channel.station for channel in channels), NEIGHBOURS)
     for group in close_groups(network, channels):
         near = network.read(around(group))
