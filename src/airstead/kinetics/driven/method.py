@@ -1,7 +1,8 @@
 """`dynamics` by default: sparse equations driven by the sun, the calendar and the recent past."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from airstead.kinetics.driven.terms import LEIGHTON, OXIDANT, converts
 from airstead.kinetics.driven.validation import validate
 from airstead.numerics.equations.shooting import SparseFit
 from airstead.parallel.executor import Scheduler
+from airstead.parallel.threads import run_tasks
 
 MOST_SPECIES = 6  # each brings some ninety terms
 LEAST_NO_CAPTURE = 0.8  # of the hours with NO₂ and O₃, for NO to join them unasked
@@ -117,12 +119,17 @@ def _examine(
     observations: Observations, station: str, species: Sequence[str], seed: int
 ) -> DrivenStation:
     readings = _readings(observations, station, species)
-    validation = validate(observations, station, readings)
-    equations, fit = fit_with_runs(observations, station, species)
+
+    def final() -> tuple[DrivenEquations, pd.DataFrame]:
+        equations, fit = fit_with_runs(observations, station, species)
+        return equations, _terms(equations, fit, seed)
+
+    steps: list[Callable[[], Any]] = [partial(validate, observations, station, readings), final]
+    validation, (equations, terms) = run_tasks(call, steps)
     return DrivenStation(
         name=observations.site(station).name,
         equations=equations,
-        terms=_terms(equations, fit, seed),
+        terms=terms,
         cycle=DailyCycle.of(equations),
         critical_points=resting_points(equations),
         measured_day=readings.groupby(readings.index.hour).mean(),
