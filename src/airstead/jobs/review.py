@@ -13,6 +13,8 @@ from airstead.data.clock import moment
 from airstead.data.files import check_destination, write_table
 from airstead.data.observations import Observations
 from airstead.data.review import EVENT, NUMBERS, REJECT, SILENT, review_table
+from airstead.data.variables import describe
+from airstead.data.wording import listed
 from airstead.errors import InputError
 from airstead.readers.batch import NotDataError
 from airstead.readers.conventions import Conventions
@@ -22,6 +24,8 @@ from airstead.readers.plain.sheets import sheets_of
 from airstead.readers.review import Period, read_review
 
 Row = Mapping[str, Any]
+
+MOST_VARIABLES_NAMED = 3  # in one finding
 
 
 def save_review(
@@ -35,6 +39,20 @@ def save_review(
         problem = f"{path} may hold decisions, which would be lost. {error.message}"
         raise InputError(problem) from error
     write_table(Edits(edited_rows(periods), network).table_with(findings), path)
+
+
+def for_people(findings: pd.DataFrame) -> pd.DataFrame:
+    """Rows of a review table, with what is wrong early enough to show on a narrow screen."""
+
+    def in_words(variables: str, kind: str, finding: str) -> str:
+        labels = [describe(name).label for name in variables.split(", ")]
+        subject = f"{len(labels)} series" if len(labels) > MOST_VARIABLES_NAMED else listed(labels)
+        if kind == EVENT:  # its finding starts with its own kind, such as "episode: "
+            finding = finding.partition(": ")[2]
+        return f"{subject}{':' * (kind == SILENT)} {finding}"
+
+    words = list(map(in_words, findings["variable"], findings["kind"], findings["finding"]))
+    return findings.assign(finding=words)[["station", "finding", "kind", "from", "to"]]
 
 
 def edited_rows(periods: Iterable[Period]) -> list[Period]:

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from airstead.data.observations import Channel, Observations
 from airstead.jobs.check.result import Checked
+from airstead.jobs.review import for_people
 from airstead.report.blocks import Page, Picture, Section, only
-from airstead.report.style import GREY, MEASURED, VERMILION, legend, panels, time_axis
+from airstead.report.style import GREY, MEASURED, VERMILION, legend, panels, series_label, time_axis
 
 MOST_CLOSE_UPS = 8
 AROUND = 36  # intervals shown on each side of a flag
@@ -31,7 +32,7 @@ def picture(result: Checked) -> Picture:
 def page(result: Checked) -> Page:
     sections = [Section("Close-ups", [picture(result)])]
     if len(result.flags):
-        flags = result.flags[["station", "variable", "from", "to", "kind", "finding"]]
+        flags = for_people(result.flags)
         series = result.series[result.series.flagged > 0]
         sections += [Section("Flags", [flags]), Section("Each series", [series])]
     if len(result.validation):
@@ -63,5 +64,6 @@ def _close_up(axes: Axes, record: Observations, channel: Channel, flag: pd.Serie
     axes.plot(near[channel], color=MEASURED, lw=1, label="measured")
     flagged = record.table[channel].iloc[first:last]
     axes.plot(flagged.index, flagged, "o", color=VERMILION, ms=3.5, label="flagged")
-    axes.set(title=f"{channel.label()}: {flag.kind}", ylabel=record.quantity(channel.variable))
+    title = f"{series_label(channel, record.sites)}: {flag.kind}"
+    axes.set(title=title, ylabel=record.quantity(channel.variable))
     time_axis(axes, record.times.tz, short=True)

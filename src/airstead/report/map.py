@@ -124,7 +124,8 @@ class _Labeller(Artist):
         point = np.asarray(renderer.points_to_pixels(1.0)).item()
         centres = self.map.transData.transform(self.places)
         reach = (CLEARANCE - 2.5) * point
-        fixed = [Bbox([centre - reach, centre + reach]) for centre in centres]
+        markers = [Bbox([centre - reach, centre + reach]) for centre in centres]
+        fixed, unlabelled = markers[: len(self.choices)], markers[len(self.choices) :]
         fixed += [a.get_window_extent(renderer) for a in self.map.artists if a is not self]
         placed: dict[int, tuple[Annotation, Bbox]] = {}
         # Every code is placed before any name, so that a long name costs no neighbour its label.
@@ -134,9 +135,11 @@ class _Labeller(Artist):
                 for text in texts[rank : rank + 1]:
                     text.set_visible(True)
                     half = np.divide(text.get_window_extent(renderer).size, 2)
-                    if box := self._room(centres[number], half, point, taken):
+                    room = partial(self._room, centres[number], half, point)
+                    # A code may cover an unlabelled place, where it would otherwise be left out.
+                    if box := room([*taken, *unlabelled]) or (None if rank else room(taken)):
                         text.set_position(tuple((box.min + half - centres[number]) / point))
-                        placed[number] = text, box.padded(point)
+                        placed[number] = text, box.padded(3 * point, point)
         for number, texts in enumerate(self.choices):
             for text in texts:
                 text.set_visible(number in placed and text is placed[number][0])

@@ -9,7 +9,16 @@ from matplotlib.figure import Figure
 from airstead.data.observations import Channel
 from airstead.jobs.ratify import UNDECIDED, Decided, Ratified
 from airstead.report.blocks import Page, Picture, Section, only
-from airstead.report.style import ESTIMATED, GREY, ORANGE, VERMILION, legend, panels, time_axis
+from airstead.report.style import (
+    ESTIMATED,
+    GREY,
+    ORANGE,
+    VERMILION,
+    legend,
+    panels,
+    series_label,
+    time_axis,
+)
 
 MOST_SERIES = 6
 COLOURS = {"undecided": ORANGE, "corrected": ESTIMATED, "rejected": VERMILION}
@@ -53,7 +62,8 @@ def _draw(series: Sequence[tuple[Decided, Channel]]) -> Figure:
         for flag, (name, colour) in enumerate(COLOURS.items(), UNDECIDED):
             if (rows := record.flags[:, column] == flag).any():
                 axes.plot(times[rows], shown[rows], ".", color=colour, ms=3, label=name)
-        axes.set(title=channel.label(), ylabel=record.raw.quantity(channel.variable))
+        title = series_label(channel, record.raw.sites)
+        axes.set(title=title, ylabel=record.raw.quantity(channel.variable))
         time_axis(axes, times.tz)
     legend(figure)
     return figure

@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 
 from airstead.data.units import unit_label
 from airstead.data.variables import describe
-from airstead.data.wording import Sites, counted, station_label
+from airstead.data.wording import Sites, counted
+from airstead.jobs.review import for_people
 from airstead.jobs.run.estimates import VirtualSensor
-from airstead.jobs.run.result import Status, for_people
+from airstead.jobs.run.result import Status
 from airstead.report.blocks import Answer, Block, Page, Picture, Section, only
 from airstead.report.capture import calendar
 from airstead.report.marks import estimates
-from airstead.report.style import legend, panels, shortened
+from airstead.report.style import legend, panels, series_label
 
 MOST_SENSORS = 4  # that are drawn
 RECENT_EVENTS = pd.Timedelta(days=30)  # since their end; the review table keeps the others
@@ -62,8 +63,6 @@ def _draw(sensors: Sequence[VirtualSensor], sites: Sites) -> Figure:
     figure, every = panels(len(sensors), 2.0, across=2)
     for axes, sensor in zip(every, sensors, strict=True):
         estimates(axes, sensor.recent, sensor.level)
-        station, variable = sensor.channel
-        title = f"{describe(variable).label} at {shortened(station_label(station, sites))}"
-        axes.set(title=title, ylabel=unit_label(sensor.unit))
+        axes.set(title=series_label(sensor.channel, sites), ylabel=unit_label(sensor.unit))
     legend(figure)
     return figure

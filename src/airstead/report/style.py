@@ -16,6 +16,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from airstead.data.observations import Channel
+from airstead.data.wording import LONE_STATION, Sites, station_label
+
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PINK, INK, GREY = "#56B4E9", "#CC79A7", "#222222", "#8A8A8A"
@@ -78,6 +81,12 @@ def letters(columns: int = 1) -> int:
 def shortened(label: str) -> str:
     """A label for a tick, which must leave room for the figure."""
     return label if len(label) <= LONGEST_TICK else label[: LONGEST_TICK - 1].rstrip() + "…"
+
+
+def series_label(channel: Channel, sites: Sites) -> str:
+    """Such as `O₃ at 8 (Escuelas Aguirre)`, for a title or a tick."""
+    station = shortened(station_label(channel.station, sites))
+    return channel._replace(station=station).label(LONE_STATION)
 
 
 def canvas(height: float) -> tuple[Figure, Axes]:

@@ -57,6 +57,6 @@ def headed(table: pd.DataFrame) -> pd.DataFrame:
 def _kind(cells: pd.Series) -> str:
     if cells.name in ("station", "site", "nearest") and cells.str.len().max() <= PROSE:
         return "word"
-    if any(len(cell) > PROSE for cell in cells):
+    if cells.name == "finding" or any(len(cell) > PROSE for cell in cells):
         return "prose"
     return "number" if any(cell.lstrip("+-−")[:1].isdigit() for cell in cells) else "word"

@@ -37,7 +37,9 @@ from airstead.report.style import (
     canvas,
     colour_bar,
     legend,
+    on_phone,
     panels,
+    series_label,
     time_axis,
 )
 
@@ -171,7 +173,8 @@ def _departures(result: Watched, channels: Sequence[Channel]) -> Figure:
             axes.plot(raised, row, "v", color=INK, mec="white", ms=7, clip_on=False)
         for span in _events(result, channel):
             axes.plot(span, [row - 0.35] * 2, color=GREEN, lw=1.6, solid_capstyle="butt")
-    axes.set_yticks(range(len(channels)), [channel.label() for channel in channels])
+    sites = None if on_phone() else result.subsample.sites  # names would take half its width
+    axes.set_yticks(range(len(channels)), [series_label(channel, sites) for channel in channels])
     axes.set_facecolor("0.8")
     _mark_time(axes, result)
     colour_bar(figure, image, "departure (%)", extend="both")
@@ -184,7 +187,7 @@ def _close_up(result: Watched, channel: Channel) -> Figure:
     means.plot(days.index, days.expected, color=ESTIMATED, lw=0.8, label="expected")
     means.plot(days.index, days.measured, color=MEASURED, lw=0.8, label="measured")
     means.set(
-        title=channel.label(),
+        title=series_label(channel, result.subsample.sites),
         ylabel=result.model.schema.quantity(
             result.model.schema.target._replace(variable=channel.variable)
         ),

@@ -43,6 +43,7 @@ from airstead.numerics.kriging import (
 )
 from airstead.numerics.series.pooling import mean_of_present
 from airstead.parallel.dispatch import Task, dispatch
+from airstead.readers.assembly import natural
 
 KM_PER_DEGREE = math.radians(EARTH_RADIUS)  # of latitude
 # Of the power variogram. The least draws the map towards the stations' mean, as suits a city whose
@@ -118,7 +119,7 @@ def estimate_grid(
     """Interpolate the means by the method that does best at hidden stations."""
     from scipy.stats import t as student
 
-    measured, times = _period_means(observations, variable, stations)
+    measured, times = _period_means(observations, variable, sorted(stations, key=natural))
     means = _Means(
         np.array([observations.site(s).position for s in measured.index]), measured.to_numpy()
     )

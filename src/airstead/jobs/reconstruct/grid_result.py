@@ -15,7 +15,7 @@ from airstead.data.observations import Site
 from airstead.data.result import Result, figure
 from airstead.data.units import unit_label
 from airstead.data.variables import describe
-from airstead.data.wording import counted
+from airstead.data.wording import chance, counted, named
 from airstead.jobs.reconstruct.interpolation import INVERSE_DISTANCE, Spacing
 from airstead.jobs.reconstruct.result import NO_STREETS
 from airstead.models.comparison import amount, percent, skill_table
@@ -77,12 +77,7 @@ class Grid(Result):
             f"runs from {figure(cells.value.min())} to {amount(cells.value.max(), unit)}."
         ]
         if self.threshold is not None:
-            lines.append(
-                f"It is more likely than not to exceed {amount(self.threshold, unit)}"
-                f"{', the annual limit value in the EU,' * self.is_limit} in "
-                f"{counted((cells.probability > 0.5).sum(), 'cell')}. The highest probability is "
-                f"{cells.probability.max():.0%}."
-            )
+            lines.append(self._against(self.threshold))
         lines.append(
             f"With each of the {skill.rows} stations hidden in turn, the RMSE of its mean was "
             f"{amount(skill.rmse, unit)}, against {figure(self.baseline.rmse)} for "
@@ -95,6 +90,18 @@ class Grid(Result):
                 "says little: the stations differ mostly by their own surroundings."
             )
         return "\n".join([*lines, NO_STREETS])
+
+    def _against(self, threshold: float) -> str:
+        limit = amount(threshold, unit_label(self.unit))
+        limit += ", the annual limit value in the EU" * self.is_limit
+        likely, highest = (self.cells.probability > 0.5).sum(), self.cells.probability.max()
+        cells = counted(likely, "cell") if likely else "No cell"
+        words = f"{cells} {'are' if likely > 1 else 'is'} more likely than not to exceed {limit}."
+        words += f" The highest probability is {chance(highest)}."
+        # A smooth map can stay under a limit that a station in a street exceeds.
+        if over := self.left_out.station[self.left_out.measured > threshold].tolist():
+            words += f" The measured mean exceeds it at {named(over, self.sites)}."
+        return words
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each cell with an estimate. `distance` is to the nearest station, in km."""

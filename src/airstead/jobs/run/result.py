@@ -8,13 +8,12 @@ import pandas as pd
 
 from airstead.data.observations import Observations
 from airstead.data.result import Result
-from airstead.data.review import EVENT, SILENT
+from airstead.data.review import SILENT
 from airstead.data.units import unit_label
-from airstead.data.variables import describe
 from airstead.data.wording import counted, listed
+from airstead.jobs.review import for_people
 from airstead.jobs.run.estimates import VirtualSensor
 
-MOST_VARIABLES_NAMED = 3  # in one finding
 MOST_SHOWN = 20  # new findings, in the terminal
 
 
@@ -102,20 +101,6 @@ class Status(Result):
             "read": self.read,
             "skipped": [{"file": file, "reason": why} for file, why in self.skipped.items()],
         }
-
-
-def for_people(findings: pd.DataFrame) -> pd.DataFrame:
-    """Rows of a review table, with what is wrong early enough to show on a narrow screen."""
-
-    def in_words(variables: str, kind: str, finding: str) -> str:
-        labels = [describe(name).label for name in variables.split(", ")]
-        subject = f"{len(labels)} series" if len(labels) > MOST_VARIABLES_NAMED else listed(labels)
-        if kind == EVENT:  # its finding starts with its own kind, such as "episode: "
-            finding = finding.partition(": ")[2]
-        return f"{subject}{':' * (kind == SILENT)} {finding}"
-
-    words = list(map(in_words, findings["variable"], findings["kind"], findings["finding"]))
-    return findings.assign(finding=words)[["station", "finding", "kind", "from", "to"]]
 
 
 def _counts(findings: pd.DataFrame) -> str:
