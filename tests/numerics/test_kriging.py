@@ -1,14 +1,20 @@
 import numpy as np
 import pytest
 
-from airstead.numerics.kriging import Variogram, kilometres, krige, semivariances, squared_errors
+from airstead.numerics.kriging import (
+    fitted_variogram,
+    kilometres,
+    krige,
+    semivariances,
+    squared_errors,
+)
 from airstead.numerics.placement import Placement
 
 RANDOM = np.random.default_rng(0)
 PLACES = RANDOM.uniform([40, 0], [41, 1], (30, 2))
 DISTANCES = kilometres(PLACES, PLACES)
-TRUTH = Variogram(1.0, 9.0, 40.0)
-READINGS = RANDOM.multivariate_normal(np.zeros(30), 10 - TRUTH(DISTANCES), 20_000)
+TRUTH = 2 * (DISTANCES + 0.25) ** (1 / 3) * (1 - np.eye(30))  # semivariances
+READINGS = RANDOM.multivariate_normal(np.zeros(30), 12 - TRUTH, 20_000)
 KNOWN, WANTED = np.arange(20), np.arange(20, 30)
 
 
@@ -19,12 +25,12 @@ def test_madrid_lies_505_km_from_barcelona():
 
 def test_the_variogram_is_recovered_from_readings_with_holes():
     holed = np.where(RANDOM.random(READINGS.shape) < 0.3, np.nan, READINGS)
-    fitted = Variogram.fit(semivariances(holed), DISTANCES)
-    assert fitted(DISTANCES) == pytest.approx(TRUTH(DISTANCES), rel=0.15)
+    fitted = fitted_variogram(semivariances(holed[:, KNOWN]), DISTANCES)
+    assert fitted == pytest.approx(TRUTH, rel=0.02)
 
 
 def test_the_errors_of_kriging_are_those_that_it_expects():
-    weights, covariance = krige(TRUTH(DISTANCES), KNOWN, WANTED)
+    weights, covariance = krige(TRUTH, KNOWN, WANTED)
     errors = READINGS[:, KNOWN] @ weights - READINGS[:, WANTED]
     assert covariance == pytest.approx(np.cov(errors.T), abs=0.15)
     from_pairs = squared_errors(semivariances(READINGS), weights, KNOWN, WANTED)
@@ -32,8 +38,8 @@ def test_the_errors_of_kriging_are_those_that_it_expects():
 
 
 def test_each_addition_is_the_best_of_kriging_afresh_with_every_candidate():
-    placement = Placement(TRUTH(DISTANCES)[:20, :20], np.ones(20), DISTANCES)
-    modelled = Variogram.fit(placement.measured, DISTANCES[:20, :20])(DISTANCES)
+    placement = Placement(TRUTH[:20, :20], np.ones(20), DISTANCES)
+    modelled = fitted_variogram(placement.measured, DISTANCES)
     order, known = placement.least_error_first(3), list(KNOWN)
     for chosen, variances in zip(order, placement.variances(order)[1:], strict=True):
         left = np.setdiff1d(WANTED, known)
@@ -46,3 +52,9 @@ def test_each_addition_is_the_best_of_kriging_afresh_with_every_candidate():
         known.append(20 + chosen)
         assert known[-1] == min(totals, key=totals.get)
         assert variances.sum() == pytest.approx(min(totals.values()))
+
+
+def test_a_place_next_to_a_station_is_chosen_last_however_noisy_the_stations_are():
+    places = np.vstack([PLACES, PLACES[0] + 0.005])
+    placement = Placement(TRUTH[:20, :20] + 20, np.ones(20), kilometres(places, places))
+    assert placement.least_error_first(11)[-1] == 10

@@ -3,8 +3,7 @@
 See Cressie, Statistics for Spatial Data (1993), chapters 2 and 3.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from airstead.numerics.completion import distinct_rows
 
 EARTH_RADIUS = 6371.0  # km
 FEWEST_COMMON_ROWS = 24  # for a pair of series to count
-RANGES_TRIED = 12
-LEAST_NUGGET = 0.01  # of the mean semivariance, which keeps two series at one place apart
 LEAST_SPACING = 0.1  # km
 # Exponents of the power variogram. The first suits pollutants with local sources, and the second
 # those that vary smoothly over a region.
@@ -51,40 +48,19 @@ def semivariances(readings: np.ndarray) -> np.ndarray:
     return np.where(common >= FEWEST_COMMON_ROWS, halved, np.nan)
 
 
-@dataclass(frozen=True)
-class Variogram:
-    """An exponential variogram with a nugget."""
+def fitted_variogram(measured: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The power variogram among all places, scaled to the semivariances `measured` among the first.
 
-    nugget: float
-    sill: float  # above the nugget
-    range: float  # km
-
-    @classmethod
-    def fit(cls, measured: np.ndarray, distances: np.ndarray) -> Self:
-        """From square matrices of semivariances and distances. Close pairs weigh more."""
-        from scipy.optimize import nnls
-
-        pairs = np.triu(np.isfinite(measured), 1)
-        values, apart = measured[pairs], distances[pairs]
-        if not len(values):
-            return cls(1.0, 0.0, 1.0)  # nothing is known, so all places weigh alike
-        spacing = max(np.median(np.partition(distances, 1)[:, 1]), LEAST_SPACING)
-        weights = 1 / np.sqrt(apart + spacing)
-        fits = {}
-        for reach in np.geomspace(spacing / 2, 2 * max(distances.max(), spacing), RANGES_TRIED):
-            terms = np.c_[np.ones(len(apart)), 1 - np.exp(-apart / reach)] * weights[:, None]
-            fits[float(reach)] = nnls(terms, values * weights)
-        best = min(fits, key=lambda reach: fits[reach][1])
-        nugget, sill = map(float, fits[best][0])
-        return cls(
-            float(max(nugget, LEAST_NUGGET * values.mean(), np.finfo("f4").tiny)), sill, best
-        )
-
-    def __call__(self, distances: np.ndarray) -> np.ndarray:
-        """The semivariances among different places, from the square matrix of their distances."""
-        modelled = self.nugget + self.sill * (1 - np.exp(-distances / self.range))
-        np.fill_diagonal(modelled, 0)
+    Close pairs weigh more. Where nothing is known, the scale is arbitrary.
+    """
+    modelled = power_variogram(distances) * (1 - np.eye(len(distances)))
+    known, pairs = slice(len(measured)), np.triu(np.isfinite(measured), 1)
+    if not measured[pairs].any():
         return modelled
+    apart, terms = distances[known, known], modelled[known, known][pairs]
+    spacing = max(np.median(np.partition(apart, 1)[:, 1]), LEAST_SPACING)
+    weighted = terms / (apart[pairs] + spacing)
+    return modelled * (weighted @ measured[pairs]) / (weighted @ terms)
 
 
 class Kriged(NamedTuple):

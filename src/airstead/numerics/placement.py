@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from airstead.numerics.kriging import Variogram, krige, squared_errors
+from airstead.numerics.kriging import fitted_variogram, krige, squared_errors
 
 NEARBY = 1.0  # km, added to each distance so that no one place takes all the weight
 
@@ -32,7 +32,7 @@ class Placement:
     def _modelled(self) -> np.ndarray:
         count = len(self.measured)
         relative = self.measured / np.outer(self._scales[:count], self._scales[:count])
-        return Variogram.fit(relative, self.distances[:count, :count])(self.distances)
+        return fitted_variogram(relative, self.distances)
 
     @cached_property
     def covariance(self) -> np.ndarray:

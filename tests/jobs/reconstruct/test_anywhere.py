@@ -135,6 +135,15 @@ def test_a_stations_gap_does_not_bias_its_mean(grid):
     assert gapped.left_out.measured[0] == pytest.approx(grid.left_out.measured[0], rel=0.02)
 
 
+def test_a_map_names_the_stations_that_exceed_where_no_cell_does():
+    data = network()
+    table = data.table * 0 + 20 + CYCLE[:, None]
+    table["s3", "no2"] += 25
+    answer = airstead.reconstruct(data.with_table(table), "no2", grid=5, threshold=40).answer()
+    assert "No cell is more likely than not to exceed 40.0" in answer
+    assert "The measured mean exceeds it at station s3." in answer
+
+
 def test_the_annual_limit_is_the_threshold_only_for_a_year():
     days = pd.date_range("2021-01-01", periods=365, tz="UTC")
     assert airstead.reconstruct(network(times=days, step=DAY), "no2", grid=5).threshold == 40
