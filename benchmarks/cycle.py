@@ -2,7 +2,8 @@
 
 Each cycle is a whole process of the command line. It checks every pollutant, watches ozone, runs
 one proxy and forecasts ozone at every station. A longer history repeats one year of readings.
-The histories take turns, so that a slow spell of the machine falls on all alike.
+The histories take turns, so that a slow spell of the machine falls on all alike. Halfway,
+every flag and alarm in the review table gets a decision.
 """
 
 import argparse
@@ -11,10 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from collections import defaultdict
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pandas as pd
 from printing import duration, print_table
 from records import add_data_option
@@ -23,7 +26,7 @@ from timing.processes import KEEP_BYTECODE
 import airstead
 
 YEAR = pd.Timedelta(weeks=52)
-DAYS = 5  # whose last two hours are timed. The second ends the day, which `watch` then judges.
+DAYS = 10  # whose last two hours are timed. The second ends the day, which `watch` then judges.
 SETTINGS = """data = ["incoming"]
 [watch]
 target = "o3"
@@ -63,6 +66,11 @@ def next_cycle(folder: Path, year: airstead.Observations, start: int, stop: int)
     return cycle(folder)
 
 
+def accept_all(folder: Path) -> None:
+    table = pd.read_csv(path := folder / "public/review.csv", dtype=str)
+    table.assign(decision="accept").to_csv(path, index=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
@@ -74,16 +82,20 @@ def main() -> None:
         airstead.forecast(year, "o3", save=Path(name, "forecast.airstead"))
         folders = {years: Path(name, str(years)) for years in options.years}
         first = {years: first_cycle(folder, year, years) for years, folder in folders.items()}
-        seconds: dict[int, list[float]] = {years: [] for years in folders}
-        for day in range(len(year.times) - 24 * DAYS, len(year.times), 24):
-            for start, stop in pairwise(day + hour for hour in (0, 22, 23, 24)):
+        seconds: dict[tuple[int, str], list[float]] = defaultdict(list)
+        days = range(len(year.times) - 24 * DAYS, len(year.times), 24)
+        for review, some in ("undecided", days[: DAYS // 2]), ("decided", days[DAYS // 2 :]):
+            for day, hours in product(some, pairwise((0, 22, 23, 24))):
                 for years, folder in folders.items():
-                    seconds[years].append(next_cycle(folder, year, start, stop))
+                    seconds[years, review].append(next_cycle(folder, year, *np.add(day, hours)))
+            for folder in folders.values():
+                accept_all(folder)
     rows = (
-        [years, *map(duration, (first[years], median(each[1::3]), median(each[2::3])))]
-        for years, each in seconds.items()
+        [years, review, *map(duration, (first[years], median(each[1::3]), median(each[2::3])))]
+        for (years, review), each in seconds.items()
     )
-    print_table(["Years", "First cycle", "One new hour", "The hour that ends a day"], rows)
+    header = ["Years", "Review table", "First cycle", "One new hour", "The hour that ends a day"]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

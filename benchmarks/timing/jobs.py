@@ -61,6 +61,7 @@ def madrid_part(stations: str, start: str, end: str, bench: Bench) -> Path:
 APRIL = "2018-04-01", "2018-05-01"
 THREE_STATIONS = Setting("three stations", partial(madrid_part, "8 16 35", *APRIL), "8")
 HALF_YEAR = Setting("half a year", partial(madrid_part, "8", "2017-11-01", APRIL[1]), "8", APRIL[0])
+TWO_YEARS = Setting("two years", partial(madrid_part, "8", "2017-06-01", "2019-06-01"), "8")
 SETTINGS = {
     "small": Setting(
         "A month of one station (Madrid 8, April 2018)",
@@ -70,7 +71,8 @@ SETTINGS = {
             "reconstruct": THREE_STATIONS,
             "stats": Setting("a year", partial(madrid_part, "8", "2018-01-01", "2019-01-01"), "8"),
             "plan": THREE_STATIONS,
-            **dict.fromkeys(["watch", "trend", "effect"], HALF_YEAR),
+            **dict.fromkeys(["watch", "trend"], HALF_YEAR),
+            "effect": TWO_YEARS,
         },
     ),
     "medium": Setting("Madrid: 24 stations, 2017 to 2019", lambda b: b.public("madrid"), "8"),

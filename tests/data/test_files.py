@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from airstead import InputError
 from airstead.data.files import as_text_cell, from_text_cell, write_table, written_whole
 
+ZONES = [None, "UTC", "Europe/Madrid", "America/St_Johns", "Asia/Kathmandu"]
+
 
 def test_a_failed_write_leaves_the_earlier_file_and_no_draft(tmp_path):
     (path := tmp_path / "out.csv").write_text("earlier")
@@ -74,3 +76,10 @@ def test_a_write_protected_file_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="write-protected"):
         write_table(pd.DataFrame({"a": [1]}), path)
     assert path.read_text() == "earlier"
+
+
+@given(st.lists(st.integers(0, 2 * 10**9), min_size=1, max_size=5), st.sampled_from(ZONES))
+def test_times_are_written_as_python_writes_them(tmp_path_factory, seconds, zone):
+    times = pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone)
+    write_table(pd.DataFrame({"from": times}), path := tmp_path_factory.mktemp("times") / "a.csv")
+    assert path.read_text().split()[1:] == [time.isoformat() for time in times.to_pydatetime()]

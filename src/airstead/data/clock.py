@@ -2,11 +2,12 @@
 
 import difflib
 import re
-from datetime import MAXYEAR, MINYEAR, date, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta, timezone, tzinfo
 from functools import cache
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
 import pandas as pd
 
 from airstead.errors import InputError
@@ -77,6 +78,18 @@ def _zone_names() -> dict[str, str]:
 def wall_clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """What local clocks showed, which traffic follows."""
     return times.tz_localize(None)
+
+
+def iso_texts(walls: np.ndarray, offsets: np.ndarray) -> list[str | None]:
+    """What `isoformat` gives, for many times at once. A missing offset from UTC is NaT."""
+    unit: Literal["us", "s"] = "us" if (walls > walls.astype("M8[s]")).any() else "s"
+    aheads = offsets.astype("m8[us]").tolist()
+    endings = {
+        ahead: datetime(2000, 1, 1, tzinfo=timezone(ahead)).isoformat().partition("T00:00:00")[2]
+        for ahead in set(aheads) - {None}
+    }
+    times = zip(np.datetime_as_string(walls, unit).tolist(), aheads, strict=True)
+    return [None if text == "NaT" else text + endings.get(ahead, "") for text, ahead in times]
 
 
 def hour_of_day(times: pd.DatetimeIndex) -> pd.Index:

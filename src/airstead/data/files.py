@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from airstead.data.atomic_write import atomic_write
+from airstead.data.clock import iso_texts, wall_clock
 from airstead.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
@@ -119,6 +120,14 @@ def _write_csv(parts: Iterator[pd.DataFrame], path: Path) -> None:
             _write_rows(part, file)
 
 
+def _texts(cells: pd.Index) -> list[str]:
+    if not isinstance(cells, pd.DatetimeIndex):
+        return [as_text_cell(str(cell)) for cell in cells.tolist()]
+    walls = wall_clock(cells).to_numpy()
+    offsets = walls - (cells.tz_convert(None).to_numpy() if cells.tz else np.datetime64("NaT", "s"))
+    return [text or "" for text in iso_texts(walls, offsets)]
+
+
 def _write_rows(table: pd.DataFrame, file: BinaryIO) -> None:
     columns, quoted = [], False
     for _, column in table.items():
@@ -126,8 +135,7 @@ def _write_rows(table: pd.DataFrame, file: BinaryIO) -> None:
             columns.append(pa.array(column))
             continue
         codes, distinct = pd.factorize(column)
-        timed = isinstance(distinct, pd.DatetimeIndex)
-        cells = [cell.isoformat() if timed else as_text_cell(str(cell)) for cell in distinct]
+        cells = _texts(distinct)
         quoted |= bool(re.search(r'[,"\r\n]', "".join(cells)))
         columns.append(pa.array(cells, pa.string()).take(pa.array(codes, mask=codes < 0)))
     # Arrow quotes all text or none, so quotes are kept for the tables that need them.

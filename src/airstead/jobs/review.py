@@ -7,6 +7,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from airstead.data.clock import moment
@@ -73,11 +74,9 @@ class _Edit(NamedTuple):
         return self.period.kind == finding["kind"] and pd.isna(finding.get("raised"))
 
     def answers(self, finding: Row) -> bool:
-        """Whether it is about the finding, or decides on all of its readings."""
+        """Whether it is about a finding that it overlaps, or decides on all of its readings."""
         start, end, decision = self.start, self.end, self.period.decision
         since, until = finding["from"], None if pd.isna(finding["to"]) else finding["to"]
-        if (end and end <= since) or (start and until and until <= start):
-            return False
         within = (not start or start <= since) and (not end or bool(until and until <= end))
         general = decision == REJECT or bool(decision and not self.period.kind)
         return self.is_about(finding) or (within and general)
@@ -92,17 +91,27 @@ class Edits:
             _Edit(p, *p.bounds(zone), moment(p.raised, zone, p.source) if p.raised else None)
             for p in periods
         ]
-        self.by_series: dict[tuple[str, str], list[_Edit]] = defaultdict(list)
-        for edit in self.edits:
-            period, records = edit.period, filter(None, (network, network.daily))
+        alike: dict[tuple, list[int]] = defaultdict(list)  # rows that cover the same series
+        for number, p in enumerate(periods):
+            alike[p.station, p.variable, p.event, bool(p.raised)].append(number)
+        numbers: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for some in alike.values():
+            period, records = periods[some[0]], filter(None, (network, network.daily))
             channels = {channel for record in records for channel in period.found_in(record)}
             for key in [(EVENT, period.variable)] if period.event else channels:
-                self.by_series[key].append(edit)
+                numbers[key] += some
+        self.by_series = {key: np.sort(some) for key, some in numbers.items()}
+        self.starts = np.array([_seconds(edit.start, -np.inf) for edit in self.edits])
+        self.ends = np.array([_seconds(edit.end, np.inf) for edit in self.edits])
 
     def answering(self, finding: Row) -> list[_Edit]:
         station = EVENT if finding["kind"] == EVENT else finding["station"]
         variable = finding["variable"].split(", ")[0]
-        return [e for e in self.by_series.get((station, variable), ()) if e.answers(finding)]
+        if (numbers := self.by_series.get((station, variable))) is None:
+            return []
+        since, until = _seconds(finding["from"], -np.inf), _seconds(finding["to"], np.inf)
+        overlapping = numbers[(self.starts[numbers] < until) & (self.ends[numbers] > since)]
+        return [edit for n in overlapping.tolist() if (edit := self.edits[n]).answers(finding)]
 
     def decision(self, finding: Row) -> str:
         return next((edit.period.decision for edit in self.answering(finding)), "")
@@ -132,6 +141,10 @@ class Edits:
         left = map(_with_text_times, self.unanswered(rows))
         table = review_table([*kept.values(), *left], self.zone)
         return table.reindex(columns=list(dict.fromkeys([*findings.columns, *table.columns])))
+
+
+def _seconds(time: pd.Timestamp | None, open_end: float) -> float:
+    return time.timestamp() if isinstance(time, pd.Timestamp) else open_end
 
 
 def _as_row(period: Period, zone: tzinfo | None) -> dict[str, Any]:

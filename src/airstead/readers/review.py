@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -98,16 +99,7 @@ class Period:
 
     def bounds(self, zone: tzinfo | None) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
         """Its start and end on the data's clock."""
-        start, end = (
-            moment(when, zone, f"In {self.source},") if when else None
-            for when in (self.start, self.end)
-        )
-        if start and end and end <= start:
-            raise InputError(
-                f"{self.source} has a period from {self.start} to {self.end}, which holds no "
-                "time. Its end is not included: give the first good time there."
-            )
-        return start, end
+        return _bounds(self.start, self.end, zone, self.source)
 
     def rows(self, times: pd.DatetimeIndex) -> slice:
         return slice(*(when and times.searchsorted(when) for when in self.bounds(times.tz)))
@@ -149,6 +141,19 @@ def check_period(period: Period, zone: tzinfo | None) -> None:
                 f"{period} has a {last}, but an open end. Give the times of the two calibrations "
                 "in from and to."
             )
+
+
+@lru_cache(maxsize=2**16)  # each step of a cycle asks for those of every row
+def _bounds(
+    first: str, last: str, zone: tzinfo | None, source: str
+) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
+    start, end = (moment(when, zone, f"In {source},") if when else None for when in (first, last))
+    if start and end and end <= start:
+        raise InputError(
+            f"{source} has a period from {first} to {last}, which holds no time. Its end is not "
+            "included: give the first good time there."
+        )
+    return start, end
 
 
 def _stations(observations: Observations, cell: str) -> list[str]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from airstead.data.observations import Channel, Observations
+from airstead.data.review import NUMBERS
 from airstead.errors import InputError
 from airstead.jobs.ratify import decide
 from airstead.jobs.run.archive import Archive
@@ -64,23 +65,22 @@ class Cycle:
 
     def fingerprint_of_decided(self, start: int, stop: int) -> str:
         changes = self.archive.revision_of(start, stop), self.excluded
-        flags = repr(self._suspect_in(start, stop))
-        return fingerprint(changes, self._decisions_in(start, stop), flags)
+        decisions = list(map(_effect_of, self._decisions_in(start, stop)))
+        return fingerprint(changes, decisions, repr(self._suspect_in(start, stop)))
 
     def _decisions_in(self, start: int, stop: int) -> list[Period]:
-        spans = zip(self.decisions, self._decision_hours, strict=True)
-        return [period for period, (first, end) in spans if first < stop and end > start]
+        return [self.decisions[k] for k in _overlapping(self._decision_hours, start, stop)]
 
     def _suspect_in(self, start: int, stop: int) -> list[tuple[Channel, int, int]]:
-        first, end = self._suspect_hours.T
-        found = np.flatnonzero((first < stop) & (end > start)).tolist()
+        (first, end), found = self._suspect_hours.T, _overlapping(self._suspect_hours, start, stop)
         series = (Channel(self.suspect[k]["station"], self.suspect[k]["variable"]) for k in found)
         return list(zip(series, first[found].tolist(), end[found].tolist(), strict=True))
 
     @cached_property
-    def _decision_hours(self) -> list[tuple[float, float]]:
+    def _decision_hours(self) -> np.ndarray:
         hour, bounds = self.archive.hour, (p.bounds(self.archive.zone) for p in self.decisions)
-        return [(hour(a) if a else -np.inf, hour(b) if b else np.inf) for a, b in bounds]
+        hours = [(hour(a) if a else -np.inf, hour(b) if b else np.inf) for a, b in bounds]
+        return np.reshape(hours, (-1, 2))
 
     @cached_property
     def _suspect_hours(self) -> np.ndarray:
@@ -122,6 +122,17 @@ class Cycle:
             raise
         except Exception as error:  # noqa: BLE001  nobody is there, and the page must still appear
             self.failures.append(f"{name}: It stopped with {error!r}. Please report this.")
+
+
+def _effect_of(period: Period) -> tuple:
+    """The cells that bear on the readings."""
+    where = period.station, period.variable, period.start, period.end, period.raised
+    return *where, period.kind, period.decision, *map(period.cells.get, NUMBERS)
+
+
+def _overlapping(spans: np.ndarray, start: int, stop: int) -> list[int]:
+    """The rows of `spans`, each a first hour and an end, that reach into these hours."""
+    return np.flatnonzero((spans[:, 0] < stop) & (spans[:, 1] > start)).tolist()
 
 
 def remove_leftovers(settings: Settings, state: State) -> None:

@@ -11,7 +11,7 @@ from airstead.errors import InputError
 from airstead.jobs.review import edited_rows
 from airstead.jobs.run.archive import Archive
 from airstead.jobs.run.settings import Settings
-from airstead.jobs.run.state import fingerprint
+from airstead.jobs.run.state import State, fingerprint
 from airstead.readers.review import Period, check_period, read_review
 
 
@@ -27,16 +27,16 @@ class ReviewFile:
     def of(cls, settings: Settings, archive: Archive) -> Self:
         """While the file is missing or unreadable, the rows that were last read from it hold."""
         path, state = settings.review, archive.state
-        modified, stored = _modified(path), [Period(**row) for row in state.get("decisions", [])]
-        if modified is None:
-            return cls(path, archive, stored, modified)
+        if (modified := _modified(path)) is None:
+            return cls(path, archive, _stored(state), modified)
         try:
             edited = edited_rows(read_review(path, settings.reading.conventions.date_order))
             for period in edited:
                 check_period(period, archive.zone)
         except InputError as error:
-            return cls(path, archive, stored, modified, f"The earlier decisions hold. {error}")
-        state.put("decisions", edited)
+            problem = f"The earlier decisions hold. {error}"
+            return cls(path, archive, _stored(state), modified, problem)
+        state.put("decisions", list(map(vars, edited)))
         return cls(path, archive, edited, modified)
 
     def write(self, table: pd.DataFrame) -> None:
@@ -47,6 +47,10 @@ class ReviewFile:
         if not (current or self.problem) and _modified(self.path) == self.modified:
             write_table(table, self.path)
             state.put("review", {"modified": _modified(self.path), "content": content})
+
+
+def _stored(state: State) -> list[Period]:
+    return [Period(**row) for row in state.get("decisions", [])]
 
 
 def _modified(path: Path) -> int | None:

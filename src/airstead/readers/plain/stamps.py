@@ -3,15 +3,16 @@
 import calendar
 import contextlib
 import re
-from datetime import UTC, time, tzinfo
+from datetime import UTC, tzinfo
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from airstead.data.clock import iso_texts
 from airstead.errors import InputError
 from airstead.readers.plain.headers import fold
 from airstead.readers.plain.numbers import as_text, distinct, is_text, whole
@@ -24,7 +25,7 @@ from airstead.readers.times import (
     full_year,
     midnights,
 )
-from airstead.readers.zones import fixed_zone, named_offset
+from airstead.readers.zones import named_offset
 
 MONTHS = (
     "jan ene", "feb fev", "mar mrz", "apr abr avr", "may mai", "jun juin", "jul juil",
@@ -73,15 +74,7 @@ class Stamps(NamedTuple):
 
     def iso(self) -> list[str | None]:
         offsets = np.full(len(self.days), NO_TIME) if self.offsets is None else self.offsets
-        walls = self.walls
-        unit: Literal["us", "s"] = "us" if (walls[walls != NO_TIME] % 10**6).any() else "s"
-        written = np.datetime_as_string(walls.view("datetime64[us]"), unit).tolist()
-        endings = {
-            offset: time(tzinfo=fixed_zone(offset)).isoformat().removeprefix("00:00:00")
-            for offset in set(offsets.tolist()) - {NO_TIME}
-        }
-        times = zip(written, offsets.tolist(), strict=True)
-        return [None if text == "NaT" else text + endings.get(offset, "") for text, offset in times]
+        return iso_texts(self.walls.view("M8[us]"), offsets.view("m8[us]"))
 
 
 def read_stamps(
