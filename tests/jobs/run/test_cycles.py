@@ -103,6 +103,17 @@ def test_a_decision_closes_an_alarm(folders):
     assert not status.estimates.standing_in.any()
 
 
+def test_a_past_month_is_estimated_again_only_when_a_decision_changes_its_inputs(folders):
+    _, _, batch, _ = folders
+    june, written = batch.path / "public/proxy-o3-2021-06.csv", []
+    for gain, reason in ("2", "span"), ("2", "span check"), ("3", "span check"):
+        batch.decide("spike", decision="correct", gain=gain, reason=reason)
+        assert not batch.run().failures
+        written.append((june.stat().st_mtime_ns, june.read_text()))
+    assert written[0] == written[1]
+    assert written[1][1] != written[2][1]
+
+
 def test_it_trains_only_when_asked_or_when_the_settings_change(folders):
     daily, statuses, *_ = folders
 
