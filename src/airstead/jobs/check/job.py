@@ -12,9 +12,9 @@ from airstead.data.review import review_table
 from airstead.data.variables import describe
 from airstead.data.wording import labelled, listed
 from airstead.jobs.check.flags import flag_rows
-from airstead.jobs.check.outliers import Outliers, choose_inputs, find_outliers
+from airstead.jobs.check.outliers import Inputs, Outliers, choose_inputs, find_outliers
 from airstead.jobs.check.result import Checked
-from airstead.jobs.check.screening import Kind, suspect_readings
+from airstead.jobs.check.screening import Kind, Screen
 from airstead.jobs.check.series import FEWEST_READINGS
 from airstead.jobs.options import check_options, resolve_targets
 from airstead.readers.reading import Data, Reading, read
@@ -62,8 +62,8 @@ def check(
     rows: list[dict] = []
     series, errors, notes = [], [], [*observations.notes]
     for record, channels in targets_by_step(observations, target, station):
-        kinds = suspect_readings(record, channels)
-        outliers = _outliers(record, kinds, seed)
+        kinds, clean, inputs = _screened(record, channels)
+        outliers = _outliers(clean, inputs, seed)
         expected = {c: e for found in outliers.values() if found for c, e in found.expected.items()}
         for channel, values in expected.items():
             kinds[channel][np.isfinite(values)] = Kind.OUTLIER
@@ -109,17 +109,22 @@ def _without(record: Observations, kinds: Mapping[Channel, np.ndarray]) -> Obser
     return record.with_table(pd.DataFrame(values, record.times, record.table.columns, copy=False))
 
 
-def _outliers(
-    record: Observations, kinds: Mapping[Channel, np.ndarray], seed: int
-) -> dict[str, Outliers | None]:
-    """By variable, among the readings that the rules passed. The inputs are screened too."""
+def _screened(
+    record: Observations, channels: Sequence[Channel]
+) -> tuple[dict[Channel, np.ndarray], Observations, Inputs]:
+    """The rules' flags, the record less those and its inputs' flags, and each series' inputs."""
+    screen = Screen(record)
+    kinds = {channel: screen.with_whole(channel) for channel in channels}
     clean = _without(record, kinds)
-    inputs = choose_inputs(
-        clean, [c for c in kinds if c in clean and describe(c.variable).pollutant]
-    )
+    pollutants = [c for c in channels if c in clean and describe(c.variable).pollutant]
+    inputs = choose_inputs(clean, pollutants)
     others = dict.fromkeys(c for used in inputs.values() for c in used if c not in kinds)
-    if further := suspect_readings(record, (c for c in others if describe(c.variable).pollutant)):
+    if further := {c: screen.with_whole(c) for c in others if describe(c.variable).pollutant}:
         clean = _without(clean, further)
+    return kinds, clean, inputs
+
+
+def _outliers(clean: Observations, inputs: Inputs, seed: int) -> dict[str, Outliers | None]:
     by_variable: dict[str, dict[Channel, Sequence[Channel]]] = {}
     for channel, used in inputs.items():
         by_variable.setdefault(channel.variable, {})[channel] = [c for c in used if c in clean]

@@ -54,7 +54,7 @@ def suspect_readings(
     """
     if channels is None:
         channels = [c for c in observations.channels if describe(c.variable).pollutant]
-    screen = _Screen(observations, reference_rows)
+    screen = Screen(observations, reference_rows)
     return {channel: screen.with_whole(channel) for channel in channels}
 
 
@@ -95,9 +95,11 @@ class _Panel:
 
 
 @dataclass
-class _Screen:
+class Screen:
+    """Screens one series at a time, and keeps what it has learned of the others for the next."""
+
     observations: Observations
-    reference_rows: int
+    reference_rows: int = 0
     kinds: dict[Channel, np.ndarray] = field(default_factory=dict)
     unscreened: dict[Channel, Series] = field(default_factory=dict)
     panels: dict[tuple[Channel, ...], _Panel] = field(default_factory=dict)
