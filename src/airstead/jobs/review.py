@@ -17,6 +17,7 @@ from airstead.data.review import EVENT, NUMBERS, REJECT, SILENT, review_table
 from airstead.data.variables import describe
 from airstead.data.wording import listed
 from airstead.errors import InputError
+from airstead.numerics.series.runs import overlapping
 from airstead.readers.batch import NotDataError
 from airstead.readers.conventions import Conventions
 from airstead.readers.documents import open_file
@@ -100,18 +101,18 @@ class Edits:
             channels = {channel for record in records for channel in period.found_in(record)}
             for key in [(EVENT, period.variable)] if period.event else channels:
                 numbers[key] += some
-        self.by_series = {key: np.sort(some) for key, some in numbers.items()}
-        self.starts = np.array([_seconds(edit.start, -np.inf) for edit in self.edits])
-        self.ends = np.array([_seconds(edit.end, np.inf) for edit in self.edits])
+        self.by_series = {key: [self.edits[n] for n in sorted(numbers[key])] for key in numbers}
+        self.spans = {
+            key: np.array([_seconds(edit.start, edit.end) for edit in edits])
+            for key, edits in self.by_series.items()
+        }
 
     def answering(self, finding: Row) -> list[_Edit]:
         station = EVENT if finding["kind"] == EVENT else finding["station"]
-        variable = finding["variable"].split(", ")[0]
-        if (numbers := self.by_series.get((station, variable))) is None:
+        if (key := (station, finding["variable"].split(", ")[0])) not in self.by_series:
             return []
-        since, until = _seconds(finding["from"], -np.inf), _seconds(finding["to"], np.inf)
-        overlapping = numbers[(self.starts[numbers] < until) & (self.ends[numbers] > since)]
-        return [edit for n in overlapping.tolist() if (edit := self.edits[n]).answers(finding)]
+        near = overlapping(self.spans[key], *_seconds(finding["from"], finding["to"]))
+        return [edit for n in near if (edit := self.by_series[key][n]).answers(finding)]
 
     def decision(self, finding: Row) -> str:
         return next((edit.period.decision for edit in self.answering(finding)), "")
@@ -143,8 +144,12 @@ class Edits:
         return table.reindex(columns=list(dict.fromkeys([*findings.columns, *table.columns])))
 
 
-def _seconds(time: pd.Timestamp | None, open_end: float) -> float:
-    return time.timestamp() if isinstance(time, pd.Timestamp) else open_end
+def _seconds(start: pd.Timestamp | None, end: pd.Timestamp | None) -> tuple[float, float]:
+    """An open end is infinite."""
+    return (
+        start.timestamp() if isinstance(start, pd.Timestamp) else -np.inf,
+        end.timestamp() if isinstance(end, pd.Timestamp) else np.inf,
+    )
 
 
 def _as_row(period: Period, zone: tzinfo | None) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from airstead.jobs.ratify import decide
 from airstead.jobs.run.archive import Archive
 from airstead.jobs.run.settings import Options, Settings
 from airstead.jobs.run.state import State, fingerprint
+from airstead.numerics.series.runs import overlapping
 from airstead.readers.review import Period
 
 MODELS = "models"  # a folder in the state's
@@ -69,10 +70,10 @@ class Cycle:
         return fingerprint(changes, decisions, repr(self._suspect_in(start, stop)))
 
     def _decisions_in(self, start: int, stop: int) -> list[Period]:
-        return [self.decisions[k] for k in _overlapping(self._decision_hours, start, stop)]
+        return [self.decisions[k] for k in overlapping(self._decision_hours, start, stop)]
 
     def _suspect_in(self, start: int, stop: int) -> list[tuple[Channel, int, int]]:
-        (first, end), found = self._suspect_hours.T, _overlapping(self._suspect_hours, start, stop)
+        (first, end), found = self._suspect_hours.T, overlapping(self._suspect_hours, start, stop)
         series = (Channel(self.suspect[k]["station"], self.suspect[k]["variable"]) for k in found)
         return list(zip(series, first[found].tolist(), end[found].tolist(), strict=True))
 
@@ -128,11 +129,6 @@ def _effect_of(period: Period) -> tuple:
     """The cells that bear on the readings."""
     where = period.station, period.variable, period.start, period.end, period.raised
     return *where, period.kind, period.decision, *map(period.cells.get, NUMBERS)
-
-
-def _overlapping(spans: np.ndarray, start: int, stop: int) -> list[int]:
-    """The rows of `spans`, each a first hour and an end, that reach into these hours."""
-    return np.flatnonzero((spans[:, 0] < stop) & (spans[:, 1] > start)).tolist()
 
 
 def remove_leftovers(settings: Settings, state: State) -> None:
