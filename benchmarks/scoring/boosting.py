@@ -5,7 +5,7 @@ import pandas as pd
 from lightgbm import LGBMRegressor
 
 from airstead.data.observations import Channel, Observations
-from scoring.scores import LEVEL
+from airstead.models.skill import LEVEL
 
 WEEK = 7 * 24  # hours
 FOLDS = 5  # one group in so many sizes the interval

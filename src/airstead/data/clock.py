@@ -80,8 +80,8 @@ def wall_clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
     return times.tz_localize(None)
 
 
-def iso_texts(walls: np.ndarray, offsets: np.ndarray) -> list[str | None]:
-    """What `isoformat` gives, for many times at once. A missing offset from UTC is NaT."""
+def iso_texts(walls: np.ndarray, offsets: np.ndarray) -> list[str]:
+    """What `isoformat` gives, for many times at once. A time or offset of NaT is left empty."""
     unit: Literal["us", "s"] = "us" if (walls > walls.astype("M8[s]")).any() else "s"
     aheads = offsets.astype("m8[us]").tolist()
     endings = {
@@ -89,7 +89,7 @@ def iso_texts(walls: np.ndarray, offsets: np.ndarray) -> list[str | None]:
         for ahead in set(aheads) - {None}
     }
     times = zip(np.datetime_as_string(walls, unit).tolist(), aheads, strict=True)
-    return [None if text == "NaT" else text + endings.get(ahead, "") for text, ahead in times]
+    return ["" if text == "NaT" else text + endings.get(ahead, "") for text, ahead in times]
 
 
 def hour_of_day(times: pd.DatetimeIndex) -> pd.Index:

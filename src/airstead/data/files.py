@@ -125,7 +125,7 @@ def _texts(cells: pd.Index) -> list[str]:
         return [as_text_cell(str(cell)) for cell in cells.tolist()]
     walls = wall_clock(cells).to_numpy()
     offsets = walls - (cells.tz_convert(None).to_numpy() if cells.tz else np.datetime64("NaT", "s"))
-    return [text or "" for text in iso_texts(walls, offsets)]
+    return iso_texts(walls, offsets)
 
 
 def _write_rows(table: pd.DataFrame, file: BinaryIO) -> None:

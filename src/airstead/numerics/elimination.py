@@ -46,11 +46,11 @@ class Sweep:
         rows.clip(-WILDEST, WILDEST, out=rows)
 
         # To begin with, each hole is independent of its row.
-        known, ridge = np.nan_to_num(old), DRIFT * np.eye(rows.shape[1])
+        incomplete = Incomplete.of(old)
+        known, ridge = incomplete.known, DRIFT * np.eye(rows.shape[1])
         precision = np.linalg.inv(
             known.T @ known / len(old) + np.diag(np.isnan(old).mean(axis=0)) + ridge
         )
-        incomplete = Incomplete.of(old)
         for _ in range(EM_ROUNDS):
             precision = np.linalg.inv(incomplete.expected_moments(precision) + ridge)
         moments = precision @ Incomplete.of(new).expected_moments(precision) @ precision

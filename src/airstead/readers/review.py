@@ -238,7 +238,7 @@ def _iso(written: list[str], source: str, date_order: str | None) -> list[str]:
     for text, time in zip(written, stamps, strict=True):
         if text and not time:
             raise InputError(f"'{text}' in {source} is not a time. Write 2018-04-01T07:00.")
-    return [time or "" for time in stamps]
+    return stamps
 
 
 def _checked(period: Period) -> Period:

@@ -142,8 +142,7 @@ def training_set(
     judged = table.station.map({s: len(found.stations) > 1 for s, found in training.items()})
     table["suspect"] = suspect(table.pop("departure").to_numpy()) & judged.to_numpy(bool)
     groups = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    spells = np.concatenate([np.asarray(part.periods) for part in parts])
-    periods = FIRST_SPELL + (groups * SPELLS + spells) % SPELL_PERIODS
+    periods = FIRST_SPELL + (groups * SPELLS + np.asarray(data.periods)) % SPELL_PERIODS
     periods[::POOLED_EVERY] = 0
     data = replace(
         data,

@@ -13,6 +13,7 @@ from airstead.data.observations import Channel, Observations
 from airstead.data.result import Result
 from airstead.data.units import convert
 from airstead.errors import InputError
+from airstead.jobs.proxy.fit import opened
 from airstead.jobs.proxy.fleet import FleetPrediction
 from airstead.jobs.proxy.predict import Predicted
 from airstead.jobs.proxy.prediction import Prediction
@@ -48,8 +49,6 @@ def run_proxy(
     cycle: Cycle, name: str, options: Options, alarms: Sequence[Finding]
 ) -> list[VirtualSensor]:
     """Write a table for each month whose inputs changed, and return the last hours."""
-    from airstead.jobs.proxy.fit import opened  # a cycle with no proxy need not import it
-
     archive, model = cycle.archive, opened(options["model"])
     # A model of the first format states no history, and adapting remembers for long.
     history = YEAR_HOURS if options.get("adapt") or not model.history else model.history

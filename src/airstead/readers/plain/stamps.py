@@ -72,7 +72,7 @@ class Stamps(NamedTuple):
         walls[unread] = NO_TIME
         return walls
 
-    def iso(self) -> list[str | None]:
+    def iso(self) -> list[str]:
         offsets = np.full(len(self.days), NO_TIME) if self.offsets is None else self.offsets
         return iso_texts(self.walls.view("M8[us]"), offsets.view("m8[us]"))
 
